@@ -1,1 +1,28 @@
-//! Word-level transition systems.
+//! Word-level transition systems: sorts, hash-consed terms, values, an evaluator and traces.
+
+mod array;
+mod bit_vector;
+mod build;
+mod derived;
+mod evaluator;
+mod operator;
+mod semantics;
+mod sort;
+mod system;
+mod terms;
+mod trace;
+mod typing;
+mod value;
+
+pub use array::Array;
+pub use bit_vector::BitVector;
+pub use derived::Derived;
+pub use evaluator::{EvaluationError, Evaluator};
+pub use num_bigint::{BigInt, BigUint};
+pub use num_rational::BigRational;
+pub use operator::{Function, Operator, Temporal};
+pub use sort::{ArraySort, MAX_ARRAY_NESTING, MAX_WIDTH, Sort, SortError, UninterpretedSort};
+pub use system::{Property, PropertyKind, State, System};
+pub use terms::{Signature, Term, Terms};
+pub use trace::{Step, Trace};
+pub use value::Value;
