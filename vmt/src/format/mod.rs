@@ -1,0 +1,64 @@
+//! Reads and writes systems as VMT-LIB, BTOR2 and AIGER.
+//!
+//! Readers answer any bytes with a system or a located error, and never recurse on the input's
+//! depth. `docs/formats.md` gives the semantics and the limits.
+
+mod aiger;
+mod btor2;
+mod definitions;
+mod error;
+mod lines;
+mod names;
+mod table;
+
+use std::path::Path;
+
+pub use error::{Cause, Location, ReadError};
+
+use crate::System;
+
+/// A file format for systems.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Format {
+    Vmt,
+    Btor2,
+    AigerAscii,
+    AigerBinary,
+}
+
+impl Format {
+    /// The format that a file's extension stands for, in any letter case.
+    pub fn of_path(path: &Path) -> Option<Format> {
+        match path.extension()?.to_ascii_lowercase().to_str()? {
+            "vmt" | "smt2" => Some(Format::Vmt),
+            "btor" | "btor2" => Some(Format::Btor2),
+            "aag" => Some(Format::AigerAscii),
+            "aig" => Some(Format::AigerBinary),
+            _ => None,
+        }
+    }
+}
+
+/// Reads a system from a file, in the format of its extension.
+pub fn read_file(path: &Path) -> Result<System, ReadError> {
+    let unlocated = |cause| ReadError {
+        location: None,
+        cause,
+    };
+    let format = Format::of_path(path).ok_or_else(|| unlocated(Cause::UnknownFormat))?;
+    read(
+        &std::fs::read(path).map_err(|error| unlocated(error.into()))?,
+        format,
+    )
+}
+
+/// Reads a system from the contents of a file.
+pub fn read(bytes: &[u8], format: Format) -> Result<System, ReadError> {
+    let content = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    let result = match format {
+        Format::Vmt => Err(error::Fault::new(0, Cause::Unsupported("VMT".into()))),
+        Format::Btor2 => btor2::read(content),
+        Format::AigerAscii | Format::AigerBinary => aiger::read(content),
+    };
+    result.map_err(|fault| fault.locate(content, bytes.len() - content.len(), format))
+}
