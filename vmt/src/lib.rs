@@ -6,6 +6,7 @@ mod build;
 mod derived;
 mod evaluator;
 mod format;
+pub mod guarded;
 mod operator;
 mod semantics;
 mod sort;
