@@ -1,0 +1,221 @@
+//! `verify MODEL`: its arguments, and gathering the verdicts as they come in.
+
+use std::num::NonZeroUsize;
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::mpsc::Sender;
+use std::time::{Duration, Instant};
+
+use miette::{bail, miette};
+use vmt::System;
+
+use super::summary::Summary;
+use super::supervise::{Limits, Listener, supervise};
+use super::{model, print, print_json};
+use crate::control::Control;
+use crate::portfolio::{Engine, Event, Options, Outcome, Request};
+use crate::symbolic::Board;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A VMT (.vmt, .smt2), BTOR2 (.btor2, .btor) or AIGER (.aag, .aig) file
+    #[arg(required = true)]
+    model: Option<PathBuf>,
+    #[arg(long, value_enum, default_value = "auto")]
+    engine: EngineName,
+    /// Check only this property; may be repeated
+    #[arg(long, value_name = "NAME")]
+    property: Vec<String>,
+    #[command(flatten)]
+    limits: Limits,
+    /// Threads to run at once [default: one for each core]
+    #[arg(long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Give up after this step
+    #[arg(long, value_name = "K")]
+    depth: Option<usize>,
+    /// Seed for the random choices
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Do not re-check proofs
+    #[arg(long)]
+    no_check: bool,
+    /// Do not look for constant and equal signals
+    #[arg(long)]
+    no_simplify: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum EngineName {
+    /// All engines, scheduled over the cores
+    Auto,
+    /// Bounded model checking: finds shortest traces, proves nothing
+    Bmc,
+    /// k-induction
+    Kind,
+    /// IC3 on all bits
+    Ic3,
+    /// IC3 with state variables hidden until they are needed
+    Ic3va,
+}
+
+impl Arguments {
+    fn options(&self) -> Options {
+        Options {
+            engine: match self.engine {
+                EngineName::Auto => Engine::Auto,
+                EngineName::Bmc => Engine::Bmc,
+                EngineName::Kind => Engine::Kind,
+                EngineName::Ic3 => Engine::Ic3,
+                EngineName::Ic3va => Engine::Ic3va,
+            },
+            jobs: self.jobs.unwrap_or_else(|| Options::default().jobs),
+            depth: self.depth,
+            seed: self.seed,
+            check: !self.no_check,
+            simplify: !self.no_simplify,
+        }
+    }
+}
+
+/// A model that has been read, and the properties to check in it.
+pub struct Task {
+    pub system: System,
+    pub properties: Vec<usize>,
+    pub board: Board,
+}
+
+enum Message {
+    Read(Arc<Task>),
+    Event(Event),
+    Refused(miette::Report),
+}
+
+/// All that has been heard of a run.
+pub struct Heard {
+    pub start: Instant,
+    pub task: Option<Arc<Task>>,
+    /// By property of the task, with the time at which it came.
+    pub outcomes: Vec<Option<(Outcome, Duration)>>,
+    pub crashes: Vec<String>,
+    undecided: usize,
+    refusal: Option<miette::Report>,
+}
+
+impl Listener<Message> for Heard {
+    fn hear(&mut self, message: Message) -> ControlFlow<()> {
+        match message {
+            Message::Read(task) => {
+                self.undecided = task.properties.len();
+                self.outcomes = vec![None; self.undecided];
+                self.task = Some(task);
+            }
+            Message::Event(Event::Decided(property, outcome)) => {
+                self.outcomes[property] = Some((outcome, self.start.elapsed()));
+                self.undecided -= 1;
+            }
+            Message::Event(Event::Crashed(message)) => self.crashes.push(message),
+            Message::Refused(error) => self.refusal = Some(error),
+        }
+        if self.undecided == 0 {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
+    }
+
+    fn progress(&self) -> String {
+        let Some(Task {
+            board, properties, ..
+        }) = self.task.as_deref()
+        else {
+            return "reading".to_owned();
+        };
+        let total = properties.len();
+        let open = (0..total).filter(|&property| board.is_open(property));
+        let state = match open.map(|property| board.bound(property)).min() {
+            Some(bound) => format!("at step {bound}"),
+            None => "checking evidence".to_owned(),
+        };
+        let (decided, calls) = (total - self.undecided, board.solver_calls.load(Relaxed));
+        format!("{decided} of {total} decided, {state}, {calls} solver calls")
+    }
+}
+
+pub fn run(arguments: Arguments, json: bool) -> miette::Result<u8> {
+    let mut heard = Heard {
+        start: Instant::now(),
+        task: None,
+        outcomes: Vec::new(),
+        crashes: Vec::new(),
+        undecided: 0,
+        refusal: None,
+    };
+    let options = arguments.options();
+    let engine = options.engine;
+    let ending = supervise(arguments.limits, &mut heard, move |sender| {
+        if let Err(error) = work(&arguments, &options, &sender) {
+            drop(sender.send(Message::Refused(error)));
+        }
+    });
+    if let Some(error) = heard.refusal {
+        return Err(error);
+    }
+    let summary = Summary::new(&heard, ending, engine);
+    if json {
+        print_json(&summary)?;
+    } else {
+        print(|out| summary.write(out))?;
+    }
+    let code = summary.exit_code();
+    // The process is about to end, and freeing a large model would only delay that.
+    std::mem::forget(heard);
+    Ok(code)
+}
+
+fn work(arguments: &Arguments, options: &Options, sender: &Sender<Message>) -> miette::Result<()> {
+    let path = arguments.model.as_deref().expect("clap requires a model");
+    let system = model::read(path)?;
+    let located = |error: &dyn std::fmt::Display| miette!("{}: {error}", path.display());
+    let properties = choose(&system, &arguments.property).map_err(|error| located(&error))?;
+    let board = Board::new(properties.len());
+    let task = Arc::new(Task {
+        system,
+        properties,
+        board,
+    });
+    drop(sender.send(Message::Read(task.clone())));
+    let request = Request {
+        system: &task.system,
+        properties: &task.properties,
+        options,
+        board: &task.board,
+        control: &Control::default(),
+        observer: &|event| drop(sender.send(Message::Event(event))),
+    };
+    request.run().map_err(|error| located(&error))
+}
+
+/// The positions of the properties with these `names`, or of all if there are none.
+fn choose(system: &System, names: &[String]) -> miette::Result<Vec<usize>> {
+    let known: Vec<&str> = system
+        .properties
+        .iter()
+        .map(|property| &*property.name)
+        .collect();
+    if known.is_empty() {
+        bail!("the model has no property");
+    }
+    if let Some(name) = names.iter().find(|name| !known.contains(&name.as_str())) {
+        let more = if known.len() > 20 { ", ..." } else { "" };
+        bail!(
+            "no property is named `{name}`; there are {}{more}",
+            known[..known.len().min(20)].join(", ")
+        );
+    }
+    let is_chosen =
+        |&position: &usize| names.is_empty() || names.iter().any(|name| name == known[position]);
+    Ok((0..known.len()).filter(is_chosen).collect())
+}

@@ -1,0 +1,97 @@
+//! Arguments, progress and printing. No logic lives here.
+//!
+//! Invariant: results go to standard output and everything else to standard error. With `--json`,
+//! standard output is exactly one object, even after an error.
+
+mod check;
+mod model;
+mod summary;
+mod supervise;
+mod trace;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// The exit codes that all commands share.
+mod exit {
+    pub const HOLDS: u8 = 0;
+    pub const VIOLATED: u8 = 1;
+    pub const BAD_INPUT: u8 = 2;
+    pub const UNDECIDED: u8 = 3;
+    pub const OUR_FAULT: u8 = 4;
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  verify design.btor2                      every property, with the fastest engines
+  verify model.vmt --engine ic3va          IC3 with hidden variables
+  verify model.aig --engine bmc --depth 40
+  verify convert design.btor2 design.vmt
+
+Exit codes: 0 holds, 1 violated, 2 bad input, 3 undecided, 4 our own fault";
+
+/// Proves or refutes the properties of a hardware model
+#[derive(Parser)]
+#[command(name = "verify", version, after_help = EXAMPLES)]
+#[command(subcommand_negates_reqs = true, arg_required_else_help = true)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    check: check::Arguments,
+    /// Print one JSON object
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Rewrite a model in the format of another file's extension
+    Convert(model::ConvertArguments),
+}
+
+/// Runs the command named on the command line.
+pub fn main() -> ExitCode {
+    let Arguments {
+        command,
+        check,
+        json,
+    } = Arguments::parse();
+    let result = std::panic::catch_unwind(|| match command {
+        None => check::run(check, json),
+        Some(Command::Convert(arguments)) => model::convert(&arguments, json),
+    });
+    ExitCode::from(match result {
+        Ok(Ok(code)) => code,
+        Ok(Err(error)) => {
+            let causes: Vec<String> = error.chain().map(ToString::to_string).collect();
+            let message = causes.join(": ");
+            eprintln!("error: {message}");
+            if json {
+                drop(print_json(&serde_json::json!({ "error": message })));
+            }
+            exit::BAD_INPUT
+        }
+        Err(_) => exit::OUR_FAULT,
+    })
+}
+
+/// Prints a result. A reader that has closed its end of a pipe is no error.
+fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> miette::Result<()> {
+    let mut out = io::BufWriter::new(io::stdout().lock());
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(miette::miette!("cannot print the result: {error}"))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn print_json(object: &impl serde::Serialize) -> miette::Result<()> {
+    print(|out| {
+        serde_json::to_writer(&mut *out, object)?;
+        writeln!(out)
+    })
+}

@@ -1,0 +1,45 @@
+//! Reading a model file for any command, and `verify convert`.
+
+use std::path::{Path, PathBuf};
+
+use miette::miette;
+use vmt::{Format, System};
+
+use super::{exit, print_json};
+use crate::circuit::lower;
+use crate::output::write_atomically;
+
+#[derive(clap::Args)]
+pub struct ConvertArguments {
+    /// The model to read
+    input: PathBuf,
+    /// The file to write: .vmt, .btor2, .aag or .aig
+    output: PathBuf,
+}
+
+pub fn read(path: &Path) -> miette::Result<System> {
+    vmt::read_file(path).map_err(|error| {
+        let space = if error.location.is_some() { "" } else { " " };
+        miette!("{}:{space}{error}", path.display())
+    })
+}
+
+pub fn convert(arguments: &ConvertArguments, json: bool) -> miette::Result<u8> {
+    let ConvertArguments { input, output } = arguments;
+    let unwritable =
+        |cause: &dyn std::fmt::Display| miette!("cannot write {}: {cause}", output.display());
+    let format = Format::of_path(output).ok_or_else(|| unwritable(&vmt::Cause::UnknownFormat))?;
+    let mut system = read(input)?;
+    if matches!(format, Format::AigerAscii | Format::AigerBinary) {
+        system = lower(&system).map_err(|error| unwritable(&error))?;
+    }
+    write_atomically(output, |_| Ok(())).map_err(|error| unwritable(&error))?;
+    if json {
+        print_json(&serde_json::json!({
+            "inputs": system.inputs.len(),
+            "states": system.states.len(),
+            "properties": system.properties.len(),
+        }))?;
+    }
+    Ok(exit::HOLDS)
+}

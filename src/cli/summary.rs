@@ -1,0 +1,216 @@
+//! The result of `verify MODEL`, as text, as JSON and as an exit code.
+//!
+//! Invariant: the whole is `safe` only if every property is.
+
+use std::io::{self, Write};
+use std::sync::atomic::Ordering::Relaxed;
+
+use serde::Serialize;
+use vmt::{System, Trace};
+
+use super::check::{Heard, Task};
+use super::supervise::Ending;
+use super::{exit, trace};
+use crate::portfolio::{Engine, Verdict};
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Answer {
+    Safe,
+    #[default]
+    Unknown,
+    Unsafe,
+}
+
+#[derive(Serialize)]
+pub struct Summary<'a> {
+    verdict: Answer,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    vacuous: Option<&'static str>,
+    /// Why some property is undecided.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<String>,
+    properties: Vec<Row<'a>>,
+    stats: Statistics,
+    #[serde(skip)]
+    is_our_fault: bool,
+}
+
+#[derive(Default, Serialize)]
+struct Row<'a> {
+    name: &'a str,
+    verdict: Answer,
+    engine: Option<&'static str>,
+    checked: bool,
+    seconds: f64,
+    /// The step at which it is violated.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    step: Option<usize>,
+    /// At how many steps an undecided property is known to hold.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    bound: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    vacuous: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<String>,
+    #[serde(skip)]
+    trace: Option<(&'a System, usize, &'a Trace)>,
+}
+
+#[derive(Default, Serialize)]
+struct Statistics {
+    solver_calls: u64,
+    refinements: u64,
+    /// In the cone of influence.
+    state_variables: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    visible_variables: Option<usize>,
+    check_seconds: f64,
+}
+
+impl<'a> Summary<'a> {
+    pub fn new(heard: &'a Heard, mut ending: Ending, engine: Engine) -> Self {
+        if ending == Ending::Done && !heard.crashes.is_empty() {
+            ending = Ending::Crashed;
+        }
+        let outcomes = || heard.outcomes.iter().flatten().map(|(outcome, _)| outcome);
+        let mut summary = Self {
+            verdict: Answer::Unknown,
+            vacuous: None,
+            reason: Some(format!("{ending} while reading the model")),
+            properties: Vec::new(),
+            stats: Statistics::default(),
+            is_our_fault: ending == Ending::Crashed
+                || outcomes().any(|outcome| matches!(outcome.verdict, Verdict::Fault(_))),
+        };
+        let Some(task) = heard.task.as_deref() else {
+            return summary;
+        };
+        let rows: Vec<Row> = (0..task.properties.len())
+            .map(|one| Row::new(heard, task, one, ending))
+            .collect();
+        summary.verdict = rows.iter().map(|row| row.verdict).max().unwrap_or_default();
+        summary.vacuous = rows.iter().find_map(|row| row.vacuous);
+        summary.reason = rows.iter().find_map(|row| row.reason.clone());
+        summary.properties = rows;
+        summary.stats = Statistics {
+            solver_calls: task.board.solver_calls.load(Relaxed),
+            refinements: task.board.refinements.load(Relaxed),
+            state_variables: task.board.state_variables.load(Relaxed),
+            visible_variables: (engine == Engine::Ic3va)
+                .then(|| task.board.visible_variables.load(Relaxed)),
+            check_seconds: outcomes()
+                .fold(0.0, |sum, outcome| sum + outcome.check_time.as_secs_f64()),
+        };
+        summary
+    }
+
+    pub fn exit_code(&self) -> u8 {
+        match self.verdict {
+            _ if self.is_our_fault => exit::OUR_FAULT,
+            Answer::Safe => exit::HOLDS,
+            Answer::Unsafe => exit::VIOLATED,
+            Answer::Unknown => exit::UNDECIDED,
+        }
+    }
+
+    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        for row in &self.properties {
+            if let Some((system, property, steps)) = row.trace {
+                trace::write(out, system, property, steps)?;
+            }
+        }
+        for row in &self.properties {
+            row.write(out)?;
+        }
+        if let Some(visible) = self.stats.visible_variables {
+            let Statistics {
+                state_variables,
+                refinements,
+                ..
+            } = self.stats;
+            writeln!(
+                out,
+                "state variables visible: {visible} of {state_variables}; refinements: {refinements}"
+            )?;
+        }
+        if let Some(reason) = self.vacuous {
+            writeln!(
+                out,
+                "WARNING: the model has no runs, so any property holds: {reason}"
+            )?;
+        }
+        match (self.verdict, &self.reason) {
+            (Answer::Safe, _) => writeln!(out, "safe"),
+            (Answer::Unsafe, _) => writeln!(out, "unsafe"),
+            (Answer::Unknown, Some(reason)) if self.properties.is_empty() => {
+                writeln!(out, "{reason}\nunknown")
+            }
+            (Answer::Unknown, _) => writeln!(out, "unknown"),
+        }
+    }
+}
+
+impl<'a> Row<'a> {
+    fn new(heard: &'a Heard, task: &'a Task, position: usize, ending: Ending) -> Self {
+        let property = task.properties[position];
+        let mut row = Self {
+            name: &task.system.properties[property].name,
+            seconds: heard.start.elapsed().as_secs_f64(),
+            ..Self::default()
+        };
+        let Some((outcome, time)) = &heard.outcomes[position] else {
+            let phase = if task.board.is_open(position) {
+                ""
+            } else {
+                " while checking evidence"
+            };
+            row.reason = Some(format!("{ending}{phase}"));
+            row.bound = Some(task.board.bound(position));
+            return row;
+        };
+        (row.engine, row.checked, row.seconds) =
+            (Some(outcome.engine), outcome.checked, time.as_secs_f64());
+        match &outcome.verdict {
+            Verdict::Safe { vacuous, .. } => (row.verdict, row.vacuous) = (Answer::Safe, *vacuous),
+            Verdict::Unsafe(trace) => {
+                (row.verdict, row.step) = (Answer::Unsafe, Some(trace.steps.len() - 1));
+                row.trace = Some((&task.system, property, trace));
+            }
+            Verdict::Fault(reason) => {
+                row.reason = Some(format!("internal error, please report it: {reason}"))
+            }
+        }
+        row
+    }
+
+    fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        let Self { name, seconds, .. } = self;
+        let (name, engine) = (trace::printable(name), self.engine.unwrap_or_default());
+        match (self.verdict, self.step) {
+            (Answer::Safe, _) => {
+                let evidence = if self.checked {
+                    "proof checked"
+                } else {
+                    "proof not checked"
+                };
+                writeln!(out, "{name}: safe ({engine}, {evidence}, {seconds:.2} s)")
+            }
+            (_, Some(step)) => writeln!(
+                out,
+                "{name}: unsafe at step {step} ({engine}, trace replayed, {seconds:.2} s)"
+            ),
+            _ => {
+                write!(
+                    out,
+                    "{name}: unknown ({}",
+                    self.reason.as_deref().unwrap_or_default()
+                )?;
+                if let Some(last) = self.bound.and_then(|bound| bound.checked_sub(1)) {
+                    write!(out, "; holds up to step {last}")?;
+                }
+                writeln!(out, ")")
+            }
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! From a system to checked verdicts: blasts and simplifies once, runs engines side by side, and
+//! passes what they find through the evidence checker.
+//!
+//! Invariant: a property gets at most one [`Outcome`], and unless checking is turned off it is
+//! `Safe` or `Unsafe` only after its evidence has been accepted.
+
+mod coordinator;
+mod plan;
+mod scheduler;
+mod simplify;
+mod verdict;
+
+use std::num::NonZeroUsize;
+
+use vmt::System;
+
+use crate::circuit::Unsupported;
+use crate::control::Control;
+use crate::symbolic::Board;
+pub use plan::{Engine, Strategy};
+pub use verdict::{Outcome, Verdict};
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub engine: Engine,
+    /// How many threads may run at once.
+    pub jobs: NonZeroUsize,
+    /// The last step to look at, if any.
+    pub depth: Option<usize>,
+    pub seed: u64,
+    /// Whether to re-check proofs. Traces are always replayed.
+    pub check: bool,
+    /// Whether to look for constant and equal signals.
+    pub simplify: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            engine: Engine::Auto,
+            jobs: std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
+            depth: None,
+            seed: 0,
+            check: true,
+            simplify: true,
+        }
+    }
+}
+
+pub enum Event {
+    /// The outcome for the property at this position among those asked for.
+    Decided(usize, Outcome),
+    /// An engine panicked, with this message. The others go on.
+    Crashed(String),
+}
+
+/// One run over some properties of a system.
+pub struct Request<'a> {
+    pub system: &'a System,
+    /// Positions in the system's list of properties.
+    pub properties: &'a [usize],
+    pub options: &'a Options,
+    /// Shows progress while the run lasts. It has one entry for each of `properties`.
+    pub board: &'a Board,
+    /// Stops the run from outside.
+    pub control: &'a Control,
+    /// Hears of each event at once, on any thread.
+    pub observer: &'a (dyn Fn(Event) + Sync),
+}
+
+/// Checks all properties of `system`. One that the engines leave undecided has no outcome.
+pub fn check(system: &System, options: &Options) -> Result<Vec<Option<Outcome>>, Unsupported> {
+    let properties: Vec<usize> = (0..system.properties.len()).collect();
+    let outcomes = std::sync::Mutex::new(vec![None; properties.len()]);
+    let request = Request {
+        system,
+        properties: &properties,
+        options,
+        board: &Board::new(properties.len()),
+        control: &Control::default(),
+        observer: &|event| match event {
+            Event::Decided(position, outcome) => {
+                crate::control::lock(&outcomes)[position] = Some(outcome)
+            }
+            Event::Crashed(message) => panic!("{message}"),
+        },
+    };
+    request.run()?;
+    Ok(std::mem::take(&mut crate::control::lock(&outcomes)))
+}

@@ -1,0 +1,68 @@
+//! Bounded model checking on CaDiCaL, one step at a time.
+//!
+//! Invariant: constraints are asserted only up to the step being asked about, so a violation in a
+//! dead end is found, and each trace is a shortest one.
+//!
+//! Biere et al., "Symbolic Model Checking without BDDs", TACAS 1999.
+
+use super::Job;
+use crate::circuit::{Elimination, Start, Unrolling};
+use crate::control::Stopped;
+
+pub fn bmc(job: &Job) -> Result<(), Stopped> {
+    Bounded::new(job).search_to(job.depth_limit)
+}
+
+pub(super) struct Bounded<'a> {
+    job: &'a Job<'a>,
+    unrolling: Unrolling<'a>,
+    next_step: usize,
+}
+
+impl<'a> Bounded<'a> {
+    pub fn new(job: &'a Job) -> Self {
+        let elimination = if crate::knob!("BMCELIM", 1) == 1 {
+            Elimination::On
+        } else {
+            Elimination::Off
+        };
+        Self {
+            job,
+            unrolling: Unrolling::new(job.circuit(), Start::Initial, &job.control, elimination),
+            next_step: 0,
+        }
+    }
+
+    /// Refutes the open properties that fail by `last_step`, and raises the bounds of the others.
+    pub fn search_to(&mut self, last_step: usize) -> Result<(), Stopped> {
+        while self.next_step <= last_step {
+            let open = self.job.open();
+            if open.is_empty() {
+                break;
+            }
+            self.job.control.checkpoint()?;
+            self.search_step(self.next_step, open)?;
+            self.next_step += 1;
+        }
+        Ok(())
+    }
+
+    fn search_step(&mut self, step: usize, open: Vec<usize>) -> Result<(), Stopped> {
+        let (job, unrolling) = (self.job, &mut self.unrolling);
+        let bad = unrolling.extend(step, &job.bad(&open));
+        for (property, violated) in open.into_iter().zip(bad) {
+            if job.board.is_open(property) && job.board.bound(property) <= step {
+                job.count_calls(1);
+                if unrolling.prover.solve(&[violated])? {
+                    job.refute(property, unrolling.run(step));
+                } else {
+                    job.board.raise_bound(property, step + 1);
+                }
+            }
+            if job.board.bound(property) > step {
+                unrolling.prover.assert_all(&[!violated]);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,121 @@
+//! Proof obligations: states that lead to a violation, queued by the frame to block them in.
+//!
+//! Invariant: from every state of an obligation's cube, its inputs lead into its successor's cube,
+//! or violate the property if it has none. A blocked obligation is tried again one frame later,
+//! which finds traces longer than the frames are many.
+
+use std::cmp::Reverse;
+use std::collections::binary_heap::{BinaryHeap, PeekMut};
+use std::ops::Index;
+
+use super::lift::State;
+
+/// How much of its count of attempts an obligation keeps for each frame that it advances.
+const KEPT_ATTEMPTS: f32 = 0.6;
+/// How many obligations nearer the violation bear on the effort spent on one.
+const SUCCESSORS_CONSULTED: usize = 3;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct ObligationId(usize);
+
+pub(super) struct Obligation {
+    pub state: State,
+    pub property: usize,
+    successor: Option<ObligationId>,
+    /// Steps to the violation.
+    distance: usize,
+    attempts: f32,
+}
+
+impl Obligation {
+    pub fn violating(state: State, property: usize) -> Self {
+        Self {
+            state,
+            property,
+            successor: None,
+            distance: 0,
+            attempts: 0.0,
+        }
+    }
+}
+
+/// Lowest frame first, then farthest from the violation, then the widest cube, then the newest.
+type Priority = (Reverse<usize>, isize, Reverse<usize>, ObligationId);
+
+#[derive(Default)]
+pub(super) struct Obligations {
+    all: Vec<Obligation>,
+    queue: BinaryHeap<Priority>,
+}
+
+impl Index<ObligationId> for Obligations {
+    type Output = Obligation;
+
+    fn index(&self, id: ObligationId) -> &Obligation {
+        &self.all[id.0]
+    }
+}
+
+impl Obligations {
+    pub fn add(&mut self, obligation: Obligation) -> ObligationId {
+        self.all.push(obligation);
+        ObligationId(self.all.len() - 1)
+    }
+
+    pub fn add_predecessor(&mut self, state: State, successor: ObligationId) -> ObligationId {
+        self.add(Obligation {
+            successor: Some(successor),
+            distance: self[successor].distance + 1,
+            ..Obligation::violating(state, self[successor].property)
+        })
+    }
+
+    pub fn schedule(&mut self, id: ObligationId, frame: usize) {
+        let Obligation {
+            state, distance, ..
+        } = &self[id];
+        let distance = if crate::knob!("DEEP", 1) == 1 {
+            *distance as isize
+        } else {
+            -(*distance as isize)
+        };
+        self.queue
+            .push((Reverse(frame), distance, Reverse(state.cube.len()), id));
+    }
+
+    /// Schedules an obligation, now blocked, at a later frame.
+    pub fn postpone(&mut self, id: ObligationId, from: usize, to: usize) {
+        if to != usize::MAX {
+            self.all[id.0].attempts *= KEPT_ATTEMPTS.powi((to - from) as i32);
+            self.schedule(id, to);
+        }
+    }
+
+    /// The most urgent obligation up to frame `top`, with its frame.
+    pub fn next(&mut self, top: usize) -> Option<(ObligationId, usize)> {
+        let first = self.queue.peek_mut().filter(|first| first.0.0 <= top)?;
+        let (Reverse(frame), .., id) = PeekMut::pop(first);
+        Some((id, frame))
+    }
+
+    /// Counts an attempt, and returns whether to make it.
+    pub fn attempt(&mut self, id: ObligationId) -> bool {
+        self.all[id.0].attempts += 1.0;
+        self.all[id.0].attempts < crate::knob!("DROP", 1000000) as f32
+    }
+
+    /// How often the obligations just after this one have been tried in vain.
+    pub fn difficulty(&self, id: ObligationId) -> f32 {
+        let successors = self.path(id).skip(1).take(SUCCESSORS_CONSULTED);
+        successors.map(|one| one.attempts).fold(0.0, f32::max)
+    }
+
+    /// The states from this obligation to the violation.
+    pub fn chain(&self, first: ObligationId) -> impl Iterator<Item = &State> {
+        self.path(first).map(|one| &one.state)
+    }
+
+    fn path(&self, first: ObligationId) -> impl Iterator<Item = &Obligation> {
+        std::iter::successors(Some(&self[first]), |one| Some(&self[one.successor?]))
+    }
+}

@@ -1,0 +1,158 @@
+//! What an engine is asked to do, and what engines share while they work.
+//!
+//! Invariant: all that is shared only grows. Shared invariants never lean on a property, and each
+//! is inductive given those before it, so any prefix of them is fit for a certificate.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+
+use crate::circuit::{Circuit, Layout, Run, Stage};
+use crate::control::{Control, lock};
+use crate::evidence::{Certificate, Induction, Invariant};
+use crate::sat::Literal;
+
+pub enum Finding {
+    Violation {
+        property: usize,
+        run: Run,
+    },
+    Proof {
+        properties: Vec<usize>,
+        certificate: Certificate,
+    },
+}
+
+impl Finding {
+    pub fn properties(&self) -> &[usize] {
+        match self {
+            Self::Violation { property, .. } => std::slice::from_ref(property),
+            Self::Proof { properties, .. } => properties,
+        }
+    }
+}
+
+/// What is known about each property, in any form of the circuit, and what it took.
+#[derive(Default)]
+pub struct Board {
+    is_claimed: Vec<AtomicBool>,
+    /// By property: it holds at every step below this one.
+    bounds: Vec<AtomicUsize>,
+    pub solver_calls: AtomicU64,
+    pub refinements: AtomicU64,
+    /// The most state variables that an abstraction has had to reveal.
+    pub visible_variables: AtomicUsize,
+    pub state_variables: AtomicUsize,
+}
+
+impl Board {
+    pub fn new(property_count: usize) -> Self {
+        Self {
+            is_claimed: (0..property_count)
+                .map(|_| AtomicBool::new(false))
+                .collect(),
+            bounds: (0..property_count).map(|_| AtomicUsize::new(0)).collect(),
+            ..Self::default()
+        }
+    }
+
+    /// Whether no engine has an answer yet.
+    pub fn is_open(&self, property: usize) -> bool {
+        !self.is_claimed[property].load(Relaxed)
+    }
+
+    /// The number of steps at which the property is known to hold.
+    pub fn bound(&self, property: usize) -> usize {
+        self.bounds[property].load(Relaxed)
+    }
+
+    pub(super) fn raise_bound(&self, property: usize, bound: usize) {
+        self.bounds[property].fetch_max(bound, Relaxed);
+    }
+
+    fn claim(&self, property: usize) -> bool {
+        !self.is_claimed[property].swap(true, Relaxed)
+    }
+}
+
+/// One form of the circuit, with the invariants that engines have found for it.
+pub struct Shared {
+    pub stage: Arc<Stage>,
+    invariants: Mutex<Vec<Arc<Invariant>>>,
+}
+
+impl Shared {
+    pub fn new(stage: Arc<Stage>) -> Arc<Self> {
+        let invariants = Mutex::default();
+        Arc::new(Self { stage, invariants })
+    }
+}
+
+pub struct Job<'a> {
+    pub shared: &'a Shared,
+    pub layout: &'a Layout,
+    pub board: &'a Board,
+    pub properties: Vec<usize>,
+    /// The last step to look at.
+    pub depth_limit: usize,
+    pub seed: u64,
+    pub control: Control,
+    pub report: &'a dyn Fn(Finding),
+}
+
+impl<'a> Job<'a> {
+    pub(super) fn circuit(&self) -> &'a Circuit {
+        &self.shared.stage.circuit
+    }
+
+    pub(super) fn open(&self) -> Vec<usize> {
+        self.properties
+            .iter()
+            .copied()
+            .filter(|&one| self.board.is_open(one))
+            .collect()
+    }
+
+    pub(super) fn bad(&self, properties: &[usize]) -> Vec<Literal> {
+        properties
+            .iter()
+            .map(|&one| self.circuit().bad[one])
+            .collect()
+    }
+
+    pub(super) fn count_calls(&self, calls: u64) {
+        self.board.solver_calls.fetch_add(calls, Relaxed);
+    }
+
+    /// The shared invariants after the first `known`.
+    pub(super) fn invariants_from(&self, known: usize) -> Vec<Arc<Invariant>> {
+        lock(&self.shared.invariants)[known..].to_vec()
+    }
+
+    pub(super) fn share(&self, invariant: Invariant) {
+        if invariant.count() > 0 {
+            lock(&self.shared.invariants).push(Arc::new(invariant));
+        }
+    }
+
+    pub(super) fn refute(&self, property: usize, run: Run) {
+        if self.board.claim(property) {
+            (self.report)(Finding::Violation { property, run });
+        }
+    }
+
+    /// Reports that `properties` follow by `induction` from the first `known` shared invariants.
+    pub(super) fn prove(&self, mut properties: Vec<usize>, known: usize, induction: Induction) {
+        properties.retain(|&property| self.board.claim(property));
+        if !properties.is_empty() {
+            let certificate = Certificate {
+                stage: self.shared.stage.clone(),
+                invariants: lock(&self.shared.invariants)[..known].to_vec(),
+                induction,
+            };
+            (self.report)(Finding::Proof {
+                properties,
+                certificate,
+            });
+        }
+    }
+}
