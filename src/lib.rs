@@ -17,12 +17,14 @@
 //!
 //! The modules are layers: `docs/architecture.md` says which may use which.
 
+pub mod bench;
 pub mod circuit;
 pub mod cli;
 pub mod control;
 pub mod evidence;
 pub mod output;
 pub mod portfolio;
+pub mod report;
 pub mod sat;
 pub mod symbolic;
 

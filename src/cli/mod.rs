@@ -3,6 +3,7 @@
 //! Invariant: results go to standard output and everything else to standard error. With `--json`,
 //! standard output is exactly one object, even after an error.
 
+mod bench;
 mod check;
 mod model;
 mod summary;
@@ -36,6 +37,7 @@ Exit codes: 0 holds, 1 violated, 2 bad input, 3 undecided, 4 our own fault";
 #[derive(Parser)]
 #[command(name = "verify", version, after_help = EXAMPLES)]
 #[command(subcommand_negates_reqs = true, arg_required_else_help = true)]
+#[group(skip)]
 struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
@@ -50,6 +52,8 @@ struct Arguments {
 enum Command {
     /// Rewrite a model in the format of another file's extension
     Convert(model::ConvertArguments),
+    /// Race engines and peers over a suite of models
+    Bench(bench::Arguments),
 }
 
 /// Runs the command named on the command line.
@@ -62,6 +66,7 @@ pub fn main() -> ExitCode {
     let result = std::panic::catch_unwind(|| match command {
         None => check::run(check, json),
         Some(Command::Convert(arguments)) => model::convert(&arguments, json),
+        Some(Command::Bench(arguments)) => bench::run(&arguments, json),
     });
     ExitCode::from(match result {
         Ok(Ok(code)) => code,

@@ -1,0 +1,7 @@
+//! Reports for people: HTML pages, SVG plots and text tables.
+//!
+//! Invariant: a page needs no other file and no network, and names reach it only as escaped text.
+
+pub mod bench;
+mod bench_plots;
+pub mod bench_summary;
