@@ -104,7 +104,7 @@ impl Cells {
             entries: BTreeMap::new(),
         };
         for position in 0..size {
-            let index = Value::from_bits(sort, (0..).map(|bit| position >> bit & 1 == 1));
+            let index = Value::from_number(sort, position as u64);
             let element = self.get(&index).clone();
             cells.set(index, element);
         }

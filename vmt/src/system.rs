@@ -118,6 +118,13 @@ impl System {
         functions.chain(conditions.into_iter().flatten().chain(properties).copied())
     }
 
+    /// The variables, roots and signals with all that they depend on, in ascending order.
+    pub fn used_terms(&self) -> Vec<Term> {
+        let signals = self.signals.iter().map(|&(_, term)| term);
+        self.terms
+            .cone(self.roots().chain(self.variables()).chain(signals))
+    }
+
     /// Replaces every root and signal by its image, which is given the arena to build in.
     pub fn map_roots(&mut self, mut image: impl FnMut(&mut Terms, Term) -> Term) {
         let states = self.states.iter_mut();

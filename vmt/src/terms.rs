@@ -282,21 +282,6 @@ impl Terms {
         cone
     }
 
-    /// The roots, with subterms replaced all at once by terms of the same sort.
-    pub fn substitute(
-        &mut self,
-        roots: &[Term],
-        mut replacement: impl FnMut(Term) -> Option<Term>,
-    ) -> Vec<Term> {
-        let mut images = FxHashMap::default();
-        for term in self.cone(roots.iter().copied()) {
-            let image =
-                replacement(term).unwrap_or_else(|| self.rebuild(term, |operand| images[&operand]));
-            images.insert(term, image);
-        }
-        roots.iter().map(|root| images[root]).collect()
-    }
-
     /// The same operator on the images of the operands, which must have the operands' sorts.
     pub fn rebuild(&mut self, term: Term, mut image: impl FnMut(Term) -> Term) -> Term {
         let operands = self.operands(term);

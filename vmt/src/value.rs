@@ -50,6 +50,14 @@ impl Value {
         }
     }
 
+    /// [`Value::from_bits`] on the bits of a number.
+    pub fn from_number(sort: Sort, number: u64) -> Value {
+        Value::from_bits(
+            sort,
+            (0..u64::BITS).map(|position| number >> position & 1 == 1),
+        )
+    }
+
     /// The bit of weight `2^position` of a bit-vector. A Boolean is its own bit 0.
     ///
     /// # Panics

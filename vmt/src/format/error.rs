@@ -1,4 +1,4 @@
-//! Why a file cannot be read, and where.
+//! Why a file cannot be read or written, and where.
 //!
 //! Readers carry only a byte offset; line and column are worked out once, on failure.
 
@@ -55,6 +55,15 @@ pub enum Cause {
     Unsupported(String),
     #[error("too large: {0}")]
     TooLarge(String),
+}
+
+/// A system that could not be written.
+#[derive(Debug, thiserror::Error)]
+pub enum WriteError {
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    #[error("{format} cannot express {feature}")]
+    Inexpressible { format: Format, feature: String },
 }
 
 impl Location {

@@ -8,12 +8,15 @@ mod btor2;
 mod definitions;
 mod error;
 mod lines;
+mod monitors;
 mod names;
 mod table;
+mod vmt;
 
+use std::io::{BufWriter, Write};
 use std::path::Path;
 
-pub use error::{Cause, Location, ReadError};
+pub use error::{Cause, Location, ReadError, WriteError};
 
 use crate::System;
 
@@ -56,9 +59,35 @@ pub fn read_file(path: &Path) -> Result<System, ReadError> {
 pub fn read(bytes: &[u8], format: Format) -> Result<System, ReadError> {
     let content = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
     let result = match format {
-        Format::Vmt => Err(error::Fault::new(0, Cause::Unsupported("VMT".into()))),
+        Format::Vmt => vmt::read(content),
         Format::Btor2 => btor2::read(content),
         Format::AigerAscii | Format::AigerBinary => aiger::read(content),
     };
     result.map_err(|fault| fault.locate(content, bytes.len() - content.len(), format))
+}
+
+/// Writes a system so that every property keeps its verdict.
+///
+/// What the format cannot express is refused before any byte is written. For AIGER the system must
+/// be purely Boolean.
+pub fn write(system: &System, format: Format, output: &mut impl Write) -> Result<(), WriteError> {
+    let mut output = BufWriter::new(output as &mut dyn Write);
+    match format {
+        Format::Vmt => vmt::write(system, &mut output)?,
+        Format::Btor2 => btor2::write(system, &mut output)?,
+        Format::AigerAscii | Format::AigerBinary => aiger::write(system, format, &mut output)?,
+    }
+    Ok(output.flush()?)
+}
+
+type Output<'sink> = BufWriter<&'sink mut dyn Write>;
+
+impl std::fmt::Display for Format {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(match self {
+            Format::Vmt => "VMT",
+            Format::Btor2 => "BTOR2",
+            Format::AigerAscii | Format::AigerBinary => "AIGER",
+        })
+    }
 }

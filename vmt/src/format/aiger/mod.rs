@@ -7,5 +7,7 @@
 mod circuit;
 mod parser;
 mod reader;
+mod writer;
 
 pub(super) use reader::read;
+pub(super) use writer::write;
