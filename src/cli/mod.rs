@@ -53,7 +53,7 @@ enum Command {
     /// Rewrite a model in the format of another file's extension
     Convert(model::ConvertArguments),
     /// Race engines and peers over a suite of models
-    Bench(bench::Arguments),
+    Bench(Box<bench::Arguments>),
 }
 
 /// Runs the command named on the command line.
