@@ -5,9 +5,9 @@
 //! the model as read. (Filliâtre and Conchon, "Type-safe modular hash-consing", 2006.)
 
 use std::hash::BuildHasher;
+use std::num::NonZeroU32;
 
 use hashbrown::HashTable;
-use hashbrown::hash_table::Entry;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::{
@@ -40,6 +40,8 @@ struct Node {
     /// Where the operands begin; for a variable or a constant, where its name or value is.
     start: u32,
     arity: u32,
+    /// Its `not`, if one has been made. Half of a circuit is these, and here they need no hashing.
+    negation: Option<NonZeroU32>,
 }
 
 impl Node {
@@ -163,6 +165,7 @@ impl Terms {
             sort,
             start: handle(position),
             arity: 0,
+            negation: None,
         });
         Term(handle(self.nodes.len() - 1))
     }
@@ -170,6 +173,30 @@ impl Terms {
     /// The application of an operator, if the operands suit it.
     pub fn apply(&mut self, operator: Operator, operands: &[Term]) -> Result<Term, SortError> {
         let sort = self.result_sort(operator, operands)?;
+        let fresh = Term(handle(self.nodes.len()));
+        let term = if operator == Operator::Not {
+            let negation = &mut self.nodes[operands[0].index()].negation;
+            *negation = negation.or(NonZeroU32::new(fresh.0));
+            negation.map_or(fresh, |index| Term(index.get()))
+        } else {
+            self.intern(operator, operands, fresh)
+        };
+        if term == fresh {
+            let (start, arity) = (handle(self.operands.len()), handle(operands.len()));
+            self.nodes.push(Node {
+                operator,
+                sort,
+                start,
+                arity,
+                negation: None,
+            });
+            self.operands.extend_from_slice(operands);
+        }
+        Ok(term)
+    }
+
+    /// The term for an application, which is `fresh` if there was none.
+    fn intern(&mut self, operator: Operator, operands: &[Term], fresh: Term) -> Term {
         let hash = FxBuildHasher.hash_one((operator, operands)) as u32;
         let same = |&(other_hash, other): &(u32, Term)| {
             other_hash == hash && {
@@ -177,25 +204,10 @@ impl Terms {
                 node.operator == operator && node.operands(&self.operands) == operands
             }
         };
-        match self
+        let entry = self
             .applications
-            .entry(spread(hash), same, |&(hash, _)| spread(hash))
-        {
-            Entry::Occupied(entry) => Ok(entry.get().1),
-            Entry::Vacant(entry) => {
-                let term = Term(handle(self.nodes.len()));
-                let (start, arity) = (handle(self.operands.len()), handle(operands.len()));
-                self.nodes.push(Node {
-                    operator,
-                    sort,
-                    start,
-                    arity,
-                });
-                self.operands.extend_from_slice(operands);
-                entry.insert((hash, term));
-                Ok(term)
-            }
-        }
+            .entry(spread(hash), same, |&(hash, _)| spread(hash));
+        entry.or_insert((hash, fresh)).get().1
     }
 
     /// Makes room for this many more applications.

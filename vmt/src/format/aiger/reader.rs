@@ -16,10 +16,7 @@ enum Variable {
     Gate(u32),
     /// A gate that waits for its inputs.
     Begun,
-    Built {
-        term: Term,
-        negation: Option<Term>,
-    },
+    Built(Term),
 }
 
 struct Builder {
@@ -40,33 +37,15 @@ pub(in crate::format) fn read(bytes: &[u8]) -> Parsed<System> {
         system: System::default(),
         variables,
     };
-    let [term, negation] = [false, true].map(|value| builder.system.terms.boolean(value));
-    builder.variables.insert(
-        0,
-        Variable::Built {
-            term,
-            negation: Some(negation),
-        },
-    );
+    let term = builder.system.terms.boolean(false);
+    builder.variables.insert(0, Variable::Built(term));
     for (position, &input) in circuit.inputs.iter().enumerate() {
         let term = builder.system.add_input(name(b'i', position), Sort::Bool);
-        builder.define(
-            input,
-            Variable::Built {
-                term,
-                negation: None,
-            },
-        )?;
+        builder.define(input, Variable::Built(term))?;
     }
     for (position, latch) in circuit.latches.iter().enumerate() {
         let term = builder.system.add_state(name(b'l', position), Sort::Bool);
-        builder.define(
-            latch.current,
-            Variable::Built {
-                term,
-                negation: None,
-            },
-        )?;
+        builder.define(latch.current, Variable::Built(term))?;
     }
     builder.gates(&circuit.gates)?;
 
@@ -134,7 +113,7 @@ impl Builder {
         for (position, gate) in (0..).zip(gates) {
             self.define(gate.output, Variable::Gate(position))?;
         }
-        self.system.terms.reserve(2 * gates.len());
+        self.system.terms.reserve(gates.len());
         let mut pending = Vec::new();
         for gate in gates {
             pending.extend(self.begin(gate.output.literal, gates));
@@ -152,10 +131,7 @@ impl Builder {
                     ..output
                 })?;
                 let term = self.system.terms.and(left, right);
-                let built = Variable::Built {
-                    term,
-                    negation: None,
-                };
+                let built = Variable::Built(term);
                 self.variables.insert(variable_of(output.literal), built);
                 pending.pop();
             }
@@ -174,23 +150,9 @@ impl Builder {
 
     fn term(&mut self, Located { literal, offset }: Located) -> Parsed<Term> {
         let cause = match self.variables.get(variable_of(literal)) {
-            Some(Variable::Built { term, .. }) if literal % 2 == 0 => return Ok(term),
-            Some(Variable::Built {
-                negation: Some(negation),
-                ..
-            }) => return Ok(negation),
-            Some(Variable::Built {
-                term,
-                negation: None,
-            }) => {
-                let negation = self.system.terms.not(term);
-                let built = Variable::Built {
-                    term,
-                    negation: Some(negation),
-                };
-                self.variables.insert(variable_of(literal), built);
-                return Ok(negation);
-            }
+            Some(Variable::Built(term)) if literal % 2 == 0 => return Ok(term),
+            Some(Variable::Built(_)) if literal == 1 => return Ok(self.system.terms.boolean(true)),
+            Some(Variable::Built(term)) => return Ok(self.system.terms.not(term)),
             Some(_) => Cause::Invalid(format!("literal {literal} depends on itself")),
             None => Cause::Unknown {
                 kind: "literal",
