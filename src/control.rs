@@ -3,7 +3,7 @@
 //! Invariant: every long loop calls [`Control::checkpoint`], so a paused engine keeps its whole
 //! state on its own stack and resumes where it was, and a stopped one unwinds with [`Stopped`].
 
-use std::sync::atomic::{AtomicU8, Ordering};
+use std::sync::atomic::{AtomicI8, AtomicU8, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
 const RUNNING: u8 = 0;
@@ -21,6 +21,7 @@ pub struct Control(Arc<Shared>);
 #[derive(Default)]
 struct Shared {
     state: AtomicU8,
+    promise: AtomicI8,
     sleep: Mutex<()>,
     changed: Condvar,
 }
@@ -34,6 +35,15 @@ impl Control {
         } else {
             self.wait()
         }
+    }
+
+    /// Lets the work ask for 2^`doublings` times its usual share of the processor.
+    pub fn set_promise(&self, doublings: i8) {
+        self.0.promise.store(doublings, Ordering::Relaxed);
+    }
+
+    pub fn promise(&self) -> f64 {
+        2f64.powi(self.0.promise.load(Ordering::Relaxed).into())
     }
 
     pub fn pause(&self) {

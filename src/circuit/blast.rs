@@ -27,6 +27,7 @@ pub struct Layout {
     input_count: usize,
     states: Vec<State>,
     bad: Vec<Term>,
+    cone: Vec<Term>,
 }
 
 pub struct Blasted {
@@ -81,7 +82,13 @@ impl Layout {
         }
         // `first` and `alive`.
         layout.owners.extend([None; 2]);
+        layout.cone = cone;
         Ok(layout)
+    }
+
+    /// The terms that the circuit is made from, ascending.
+    pub fn cone(&self) -> &[Term] {
+        &self.cone
     }
 
     /// How many state variables are in the cone.

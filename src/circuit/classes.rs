@@ -2,7 +2,7 @@
 //!
 //! Invariant: classes only split. Each has at least two members, in the order of their nodes.
 
-use super::{Equality, Lanes, RandomWalk};
+use super::{Equality, RandomWalk};
 use crate::sat::Literal;
 
 pub(super) struct Classes {
@@ -26,7 +26,7 @@ impl Classes {
 
     /// Splits the classes by the walk's current step, and returns whether any did split.
     pub fn refine(&mut self, walk: &RandomWalk) -> bool {
-        let value = |signal: Literal| -> Lanes { walk.value(signal) & walk.alive_before };
+        let value = |signal: Literal| walk.value(signal);
         let mut has_split = false;
         let mut parts = Vec::new();
         self.classes.retain_mut(|class| {

@@ -46,8 +46,8 @@ pub fn find_equalities(
     conflict_limit: u64,
     control: &Control,
 ) -> Result<Found, Stopped> {
-    let mut walk = RandomWalk::new(circuit, 0);
-    walk.reset();
+    let mut walk = RandomWalk::new(circuit);
+    walk.reset(0);
     let mut search = Search {
         classes: Classes::new(circuit.graph.node_count(), &walk),
         circuit,
@@ -157,8 +157,7 @@ impl Search<'_> {
             };
             match scope {
                 Scope::Combinational => self.walk.place(|_| Lanes::random(&mut self.random)),
-                Scope::Sequential if self.walk.alive.first().is_some() => self.walk.step(),
-                Scope::Sequential => self.walk.reset(),
+                Scope::Sequential => self.walk.step(),
             }
         }
         Ok(())

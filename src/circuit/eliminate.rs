@@ -12,10 +12,11 @@ use crate::sat::Literal;
 
 /// Larger gates take no part, which keeps the pass linear.
 const MAX_CLAUSES: usize = 24;
+const MAX_USERS: usize = 4;
+/// Longer resolvents propagate late.
+const MAX_LENGTH: usize = 8;
 
 pub(super) fn eliminate(entries: &mut [Entry]) {
-    let max_users = crate::knob!("USERS", 4);
-    let max_length = crate::knob!("ELIMLEN", 8);
     let mut users: Vec<SmallVec<[u32; 4]>> = vec![SmallVec::new(); entries.len()];
     for (position, entry) in entries.iter().enumerate() {
         for literal in sides(entry).into_iter().flatten().flatten().flatten() {
@@ -30,7 +31,7 @@ pub(super) fn eliminate(entries: &mut [Entry]) {
         let Some(own) = sides(&entries[position]) else {
             continue;
         };
-        if entries[position].is_root || users.len() > max_users || size(own) > MAX_CLAUSES {
+        if entries[position].is_root || users.len() > MAX_USERS || size(own) > MAX_CLAUSES {
             continue;
         }
         let mut allowance = size(own);
@@ -43,7 +44,7 @@ pub(super) fn eliminate(entries: &mut [Entry]) {
                 after
                     .iter()
                     .flatten()
-                    .all(|clause| clause.len() <= max_length)
+                    .all(|clause| clause.len() <= MAX_LENGTH)
                     .then_some(after)
             })
             .collect();

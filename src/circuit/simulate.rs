@@ -1,7 +1,8 @@
 //! Bit-parallel simulation: 256 runs of a circuit at once.
 //!
-//! Invariant: a lane of a [`RandomWalk`] is alive exactly while its steps have met the
-//! constraints, and the same seed gives the same walk.
+//! Invariant: a lane moves on only from a step that meets the constraints. Otherwise it stays in
+//! its state and draws again the inputs that are to blame, so every lane is always on a real run.
+//! The same seed gives the same walk.
 
 use std::ops::{BitAnd, BitOr, BitXor, Not};
 
@@ -9,9 +10,6 @@ use fastrand::Rng;
 
 use super::Circuit;
 use crate::sat::Literal;
-
-/// A lane that breaks a constraint may draw its inputs again this many times in one step.
-const REDRAWS: usize = 3;
 
 /// One bit for each run.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,7 +22,8 @@ macro_rules! lanewise {
 
             #[inline]
             fn $method(self, other: Self) -> Self {
-                Self(std::array::from_fn(|word| self.0[word].$method(other.0[word])))
+                let ([a, b, c, d], [e, f, g, h]) = (self.0, other.0);
+                Self([a.$method(e), b.$method(f), c.$method(g), d.$method(h)])
             }
         }
     )*};
@@ -48,7 +47,12 @@ impl Lanes {
     }
 
     pub fn random(random: &mut Rng) -> Self {
-        Self(std::array::from_fn(|_| random.u64(..)))
+        Self([
+            random.u64(..),
+            random.u64(..),
+            random.u64(..),
+            random.u64(..),
+        ])
     }
 
     pub fn first(self) -> Option<usize> {
@@ -65,32 +69,46 @@ impl Lanes {
     }
 }
 
-/// Runs under random inputs. In each lane an input is uniform, mostly false or mostly true, so
+/// In which lanes an input leans one way, in which of those it never strays, and which way.
+#[derive(Clone, Copy)]
+struct Leaning {
+    leans: Lanes,
+    is_firm: Lanes,
+    towards: Lanes,
+}
+
+/// Runs under random inputs. In each lane an input is uniform, or mostly or always one value, so
 /// that some lanes stay out of reset and keep their enables high.
 pub struct RandomWalk<'a> {
     circuit: &'a Circuit,
     random: Rng,
     /// By node.
     values: Vec<Lanes>,
-    /// By input: the lanes in which it leans one way, and which way.
-    leanings: Vec<[Lanes; 2]>,
-    /// The lanes whose steps before the current one met the constraints.
-    pub alive_before: Lanes,
-    /// The lanes whose current step does too.
-    pub alive: Lanes,
+    /// By node: the lanes in which its value helps to break a constraint.
+    blame: Vec<Lanes>,
+    /// By input.
+    leanings: Vec<Leaning>,
+    /// The lanes that have not left step 0, whose free latches may still be drawn again.
+    at_start: Lanes,
+    valid: Lanes,
 }
 
 impl<'a> RandomWalk<'a> {
-    pub fn new(circuit: &'a Circuit, seed: u64) -> Self {
-        let mut random = Rng::with_seed(seed);
-        let leaning = |_| [Lanes::random(&mut random), Lanes::random(&mut random)];
+    pub fn new(circuit: &'a Circuit) -> Self {
+        let none = Lanes::default();
+        let uniform = Leaning {
+            leans: none,
+            is_firm: none,
+            towards: none,
+        };
         Self {
             circuit,
-            leanings: circuit.input_nodes().map(leaning).collect(),
-            random,
-            values: vec![Lanes::default(); circuit.graph.node_count()],
-            alive_before: Lanes::filled(true),
-            alive: Lanes::filled(true),
+            random: Rng::with_seed(0),
+            values: vec![none; circuit.graph.node_count()],
+            blame: Vec::new(),
+            leanings: vec![uniform; circuit.input_count],
+            at_start: none,
+            valid: none,
         }
     }
 
@@ -99,66 +117,86 @@ impl<'a> RandomWalk<'a> {
         self.values[signal.variable()] ^ Lanes::filled(signal.is_negated())
     }
 
-    /// Starts at step 0 in initial states.
-    pub fn reset(&mut self) {
+    /// The lanes whose current step meets the constraints.
+    pub fn valid(&self) -> Lanes {
+        self.valid
+    }
+
+    /// Starts a new walk from initial states.
+    pub fn reset(&mut self, seed: u64) {
+        self.random.seed(seed);
+        for leaning in &mut self.leanings {
+            let [leans, is_firm, towards] =
+                std::array::from_fn(|_| Lanes::random(&mut self.random));
+            *leaning = Leaning {
+                leans,
+                is_firm,
+                towards,
+            };
+        }
         for (node, latch) in self.circuit.each_latch() {
             let random = || Lanes::random(&mut self.random);
             self.values[node] = latch.init.map_or_else(random, Lanes::filled);
         }
-        self.alive_before = Lanes::filled(true);
-        self.draw(|_| None, REDRAWS);
+        self.at_start = Lanes::filled(true);
+        self.draw(self.at_start);
+        self.evaluate();
     }
 
     /// Starts anywhere, with `leaf` giving the values of the inputs and latches.
     pub fn place(&mut self, mut leaf: impl FnMut(usize) -> Lanes) {
-        for node in self.circuit.latch_nodes() {
+        for node in 1..self.circuit.origins.len() {
             self.values[node] = leaf(node);
         }
-        self.alive_before = Lanes::filled(true);
-        self.draw(|input| Some(leaf(input)), 0);
+        self.at_start = Lanes::default();
+        self.evaluate();
     }
 
-    /// Takes a step with random inputs.
+    /// Takes a step with random inputs in the valid lanes, and tries again in the others.
     pub fn step(&mut self) {
+        let is_stuck = (!self.valid).first().is_some();
+        if is_stuck {
+            self.assign_blame();
+        }
         self.advance();
-        self.draw(|_| None, REDRAWS);
+        self.draw(self.valid);
+        for node in self.circuit.free_nodes(0).filter(|_| is_stuck) {
+            let may_change = if node <= self.circuit.input_count {
+                !self.valid
+            } else {
+                self.at_start
+            };
+            let flips = self.blame[node] & may_change & Lanes::random(&mut self.random);
+            self.values[node] = self.values[node] ^ flips;
+        }
+        self.evaluate();
     }
 
-    /// Takes a step with `input` giving the values of the inputs.
+    /// Takes a step in the valid lanes, with `input` giving the values of the inputs.
     pub fn step_with(&mut self, mut input: impl FnMut(usize) -> Lanes) {
         self.advance();
-        self.draw(|node| Some(input(node)), 0);
+        for node in self.circuit.input_nodes() {
+            self.values[node] = input(node);
+        }
+        self.evaluate();
     }
 
     fn advance(&mut self) {
-        let next: Vec<Lanes> = self
+        let next = self
             .circuit
-            .latches
-            .iter()
-            .map(|latch| self.value(latch.next))
-            .collect();
+            .each_latch()
+            .map(|(node, latch)| self.valid.choose(self.value(latch.next), self.values[node]));
+        let next: Vec<Lanes> = next.collect();
         self.values[self.circuit.latch_nodes()].copy_from_slice(&next);
-        self.alive_before = self.alive;
+        self.at_start = self.at_start & !self.valid;
     }
 
-    fn draw(&mut self, mut given: impl FnMut(usize) -> Option<Lanes>, redraws: usize) {
-        for (node, &[leans, towards]) in self.circuit.input_nodes().zip(&self.leanings) {
-            self.values[node] = given(node).unwrap_or_else(|| {
-                let [coin, a, b, c] = std::array::from_fn(|_| Lanes::random(&mut self.random));
-                (leans & (a | b | c)).choose(towards, coin)
-            });
-        }
-        self.evaluate();
-        for _ in 0..redraws {
-            let broken = self.alive_before & !self.alive;
-            if broken.first().is_none() {
-                break;
-            }
-            for node in self.circuit.input_nodes() {
-                let coin = Lanes::random(&mut self.random);
-                self.values[node] = broken.choose(coin, self.values[node]);
-            }
-            self.evaluate();
+    fn draw(&mut self, lanes: Lanes) {
+        for (node, leaning) in self.circuit.input_nodes().zip(&self.leanings) {
+            let [coin, one, other] = std::array::from_fn(|_| Lanes::random(&mut self.random));
+            let follows = leaning.leans & (leaning.is_firm | one | other);
+            self.values[node] =
+                lanes.choose(follows.choose(leaning.towards, coin), self.values[node]);
         }
     }
 
@@ -167,6 +205,26 @@ impl<'a> RandomWalk<'a> {
             self.values[node] = self.value(left) & self.value(right);
         }
         let constraints = self.circuit.constraints.iter();
-        self.alive = constraints.fold(self.alive_before, |alive, &one| alive & self.value(one));
+        self.valid = constraints.fold(Lanes::filled(true), |valid, &one| valid & self.value(one));
+    }
+
+    /// Follows broken constraints back through the operands that decide each gate.
+    fn assign_blame(&mut self) {
+        self.blame.clear();
+        self.blame.resize(self.values.len(), Lanes::default());
+        for &constraint in &self.circuit.constraints {
+            let node = constraint.variable();
+            self.blame[node] = self.blame[node] | !self.value(constraint);
+        }
+        for node in (self.circuit.origins.len()..self.values.len()).rev() {
+            let blame = self.blame[node];
+            if blame != Lanes::default() {
+                for operand in self.circuit.graph.operands(node).into_iter().flatten() {
+                    let decides = self.values[node] | !self.value(operand);
+                    self.blame[operand.variable()] =
+                        self.blame[operand.variable()] | blame & decides;
+                }
+            }
+        }
     }
 }

@@ -132,7 +132,7 @@ impl<'a> Unrolling<'a> {
 
     /// After a satisfiable call, started anywhere: the values of `state` at each step of the model.
     pub fn states(&mut self, last_step: usize, state: &[Literal]) -> Vec<Vec<bool>> {
-        let mut walk = RandomWalk::new(self.circuit, 0);
+        let mut walk = RandomWalk::new(self.circuit);
         let states = (0..=last_step).map(|step| {
             let leaf = |node| Lanes::filled(self.value(step, node) == Some(true));
             if step == 0 {

@@ -33,7 +33,10 @@ pub fn convert(arguments: &ConvertArguments, json: bool) -> miette::Result<u8> {
     if matches!(format, Format::AigerAscii | Format::AigerBinary) {
         system = lower(&system).map_err(|error| unwritable(&error))?;
     }
-    write_atomically(output, |_| Ok(())).map_err(|error| unwritable(&error))?;
+    write_atomically(output, |mut out| {
+        vmt::write(&system, format, &mut out).map_err(std::io::Error::other)
+    })
+    .map_err(|error| unwritable(&error))?;
     if json {
         print_json(&serde_json::json!({
             "inputs": system.inputs.len(),

@@ -9,6 +9,7 @@ mod replay;
 mod vacuity;
 
 pub use certificate::{Certificate, Checker, Induction, Invariant};
+pub use reduction::check_rewriting;
 pub use replay::replay;
 pub use vacuity::vacuity;
 

@@ -6,10 +6,42 @@
 //!
 //! Froleyks et al., "Introducing Certificates to the Hardware Model Checking Competition", 2025.
 
+use vmt::Rewriting;
+
 use super::{Rejection, require};
-use crate::circuit::{Circuit, Elimination, Equality, Graph, Prover};
+use crate::circuit::{Circuit, Elimination, Equality, Graph, Layout, Prover};
 use crate::control::Control;
 use crate::sat::Literal;
+
+/// Checks that each term has the value of its rewritten image. Once a term is dealt with, its users
+/// are built on the image, so every goal is about one rule.
+pub fn check_rewriting(
+    layout: &Layout,
+    rewriting: &Rewriting,
+    control: &Control,
+) -> Result<(), Rejection> {
+    let mut words = layout.words(&rewriting.terms);
+    let mut goals = Vec::new();
+    for &term in layout
+        .cone()
+        .iter()
+        .filter(|&&term| rewriting.image(term) != term)
+    {
+        let [original, image] = [term, rewriting.image(term)].map(|one| words.blast(one).to_vec());
+        require(original.len() == image.len(), "rewriting changes a sort")?;
+        goals.extend(
+            original
+                .iter()
+                .zip(&image)
+                .filter(|(one, other)| one != other)
+                .map(|(&one, &other)| [one, other]),
+        );
+        words.set(term, image);
+    }
+    let mut prover = Prover::new(control, Elimination::Off);
+    prover.graph = words.graph;
+    prove_equal(&mut prover, &goals, "rewriting changes a value")
+}
 
 pub(super) fn check_reduction(
     earlier: &Circuit,
@@ -120,7 +152,7 @@ fn simulation_goals(
 }
 
 /// Proves the pairs equal in order, so that each proof can use those before it.
-pub(super) fn prove_equal(
+fn prove_equal(
     prover: &mut Prover,
     pairs: &[[Literal; 2]],
     otherwise: &str,

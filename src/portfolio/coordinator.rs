@@ -11,11 +11,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
 
-use super::plan::Strategy;
-use super::scheduler::{Scheduler, WorkerId};
+use super::plan::{SIMPLIFIER, Strategy};
+use super::scheduler::{Scheduler, Share, WorkerId};
 use super::verdict::Judge;
 use super::{Event, Request, simplify};
-use crate::circuit::{Blasted, Circuit, Layout, Stage, Unsupported, blast};
+use crate::circuit::{Circuit, Layout, Stage, Unsupported};
 use crate::control::{Control, Stopped};
 use crate::symbolic::{Finding, Job, Shared};
 
@@ -25,8 +25,11 @@ const SHORTEST_SLICE: Duration = Duration::from_millis(2);
 const LONGEST_SLICE: Duration = Duration::from_millis(50);
 /// The length of each property's first turn alone. None starts before this time has passed.
 const FIRST_TURN: Duration = Duration::from_millis(50);
+/// Engines start again on a circuit that has less than this share of their latches or gates.
+const LATCH_PERCENT: usize = 95;
+const GATE_PERCENT: usize = 80;
 /// Checking comes before any search.
-const JUDGE_WEIGHT: f64 = 100.0;
+const JUDGE: Share = Share::steady(100.0);
 
 enum Message {
     Found(Finding, &'static str),
@@ -54,17 +57,12 @@ struct Turn {
 impl Request<'_> {
     /// Returns when every property has an outcome, the engines give up, or the run is stopped.
     pub fn run(&self) -> Result<(), Unsupported> {
-        let Blasted { circuit, layout } = blast(self.system, self.properties)?;
+        let layout = Layout::new(self.system, self.properties)?;
         self.board
             .state_variables
             .store(layout.state_count(), Relaxed);
-        let first = Stage::first(circuit);
-        let stage = if self.options.simplify {
-            simplify::quickly(&first)
-        } else {
-            first.merge(Vec::new())
-        };
-        let judge = Judge::new(self, &layout);
+        let (rewriting, stage) = simplify::quickly(self.system, &layout, self.options.simplify);
+        let judge = Judge::new(self, &layout, rewriting);
         let (sender, receiver) = channel();
         std::thread::scope(|scope| {
             let turn = |property| Turn {
@@ -111,19 +109,15 @@ impl<'scope> Coordinator<'scope, '_> {
         self.start_joint();
         if self.request.options.simplify {
             let (stage, sender) = (self.shared.stage.clone(), self.sender.clone());
-            self.spawn(
-                Role::Simplifier,
-                crate::knob!("SIMPW", 20) as f64 / 10.0,
-                move |control| {
-                    simplify::thoroughly(stage, &control, |stage| {
-                        drop(sender.send(Message::Simplified(stage.clone())))
-                    })
-                },
-            );
+            self.spawn(Role::Simplifier, SIMPLIFIER, move |control| {
+                simplify::thoroughly(stage, &control, |stage| {
+                    drop(sender.send(Message::Simplified(stage.clone())))
+                })
+            });
         }
         while self.request.control.checkpoint().is_ok() {
             self.review();
-            if self.count(|role| !matches!(role, Role::Simplifier)) == 0 {
+            if self.is_over() {
                 return;
             }
             let slice = (self.start.elapsed() / SLICE_SHARE).clamp(SHORTEST_SLICE, LONGEST_SLICE);
@@ -162,7 +156,7 @@ impl<'scope> Coordinator<'scope, '_> {
             && let Some((finding, engine)) = self.findings.pop_front()
         {
             let judge = self.judge;
-            self.spawn(Role::Judge, JUDGE_WEIGHT, move |control| {
+            self.spawn(Role::Judge, JUDGE, move |control| {
                 judge.judge(finding, engine, &control)
             });
         }
@@ -188,11 +182,18 @@ impl<'scope> Coordinator<'scope, '_> {
             && let Some(turn) = self.turns.pop_front()
         {
             if board.is_open(turn.property) {
-                let plan = self.request.options.engine.plan(&self.shared.stage.circuit);
+                let plan = self.plan();
                 let (strategy, _) = plan[turn.round % plan.len().min(3)];
-                self.start_engine(Role::Alone(turn), strategy, plan[0].1, vec![turn.property]);
+                self.start_engine(Role::Alone(turn), strategy, plan[0].1, turn.round);
             }
         }
+    }
+
+    /// Nothing more can come. A worker that was replaced may still be sending what it has claimed.
+    fn is_over(&self) -> bool {
+        let open =
+            (0..self.request.properties.len()).filter(|&one| self.request.board.is_open(one));
+        self.count(|role| !matches!(role, Role::Simplifier)) == 0 && open.count() == self.unanswered
     }
 
     fn count(&self, has_role: impl Fn(Role) -> bool) -> usize {
@@ -204,29 +205,33 @@ impl<'scope> Coordinator<'scope, '_> {
     }
 
     fn start_joint(&mut self) {
-        for (strategy, weight) in self.request.options.engine.plan(&self.shared.stage.circuit) {
-            let properties = (0..self.request.properties.len()).collect();
-            self.start_engine(Role::Joint, strategy, weight, properties);
+        for (copy, (strategy, share)) in self.plan().into_iter().enumerate() {
+            self.start_engine(Role::Joint, strategy, share, copy);
         }
     }
 
-    fn start_engine(
-        &mut self,
-        role: Role,
-        strategy: Strategy,
-        weight: f64,
-        properties: Vec<usize>,
-    ) {
+    fn plan(&self) -> Vec<(Strategy, Share)> {
+        let options = self.request.options;
+        options
+            .engine
+            .plan(&self.shared.stage.circuit, options.jobs.get())
+    }
+
+    fn start_engine(&mut self, role: Role, strategy: Strategy, share: Share, copy: usize) {
         let (request, layout) = (self.request, self.layout);
+        let properties = match role {
+            Role::Alone(turn) => vec![turn.property],
+            _ => (0..request.properties.len()).collect(),
+        };
         let (shared, sender) = (self.shared.clone(), self.sender.clone());
-        self.spawn(role, weight, move |control| {
+        self.spawn(role, share, move |control| {
             strategy.run(&Job {
                 shared: &shared,
                 layout,
                 board: request.board,
                 properties,
                 depth_limit: request.options.depth.unwrap_or(usize::MAX),
-                seed: request.options.seed,
+                seed: request.options.seed.wrapping_add(copy as u64),
                 control,
                 report: &|finding| drop(sender.send(Message::Found(finding, strategy.name()))),
             })
@@ -236,7 +241,7 @@ impl<'scope> Coordinator<'scope, '_> {
     fn spawn(
         &mut self,
         role: Role,
-        weight: f64,
+        share: Share,
         work: impl FnOnce(Control) -> Result<(), Stopped> + Send + 'scope,
     ) {
         let (id, sender, observer) = (
@@ -255,16 +260,13 @@ impl<'scope> Coordinator<'scope, '_> {
                 ));
             }
         };
-        self.scheduler.add(role, weight, Box::new(guarded));
+        self.scheduler.add(role, share, Box::new(guarded));
     }
 }
 
 /// Whether starting the engines again on `new` is worth the work that they lose.
 fn is_much_smaller(new: &Circuit, old: &Circuit) -> bool {
     let shrinks = |size: fn(&Circuit) -> usize, percent| size(new) * 100 < size(old) * percent;
-    shrinks(|circuit| circuit.latches.len(), crate::knob!("LPCT", 95))
-        || shrinks(
-            |circuit| circuit.graph.gate_count(),
-            crate::knob!("GPCT", 80),
-        )
+    shrinks(|circuit| circuit.latches.len(), LATCH_PERCENT)
+        || shrinks(|circuit| circuit.graph.gate_count(), GATE_PERCENT)
 }

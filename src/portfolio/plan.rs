@@ -2,6 +2,7 @@
 //!
 //! Invariant: a plan depends only on the choice, the number of threads and the circuit's shape.
 
+use super::scheduler::Share;
 use crate::circuit::Circuit;
 use crate::control::Stopped;
 use crate::symbolic::{self, Ic3Options, Job};
@@ -66,38 +67,80 @@ impl Strategy {
     }
 }
 
-impl Engine {
-    /// Strategies, each with its weight in the sharing of processor time.
-    pub(super) fn plan(self, circuit: &Circuit) -> Vec<(Strategy, f64)> {
-        match self {
-            Self::Only(strategy) => vec![(strategy, 1.0)],
-            Self::Bmc => vec![(Strategy::Bmc, 1.0)],
-            Self::Kind => vec![(Strategy::Induction, 1.0), (Strategy::Bmc, 1.0)],
-            Self::Ic3 => vec![(
-                match crate::knob!("S", 0) {
-                    0 => Strategy::IC3,
-                    1 => Strategy::INTERNAL_SIGNALS,
-                    2 => Strategy::HIDDEN_CONSTRAINTS,
-                    3 => Strategy::Simulation,
-                    _ => Strategy::Induction,
-                },
-                1.0,
-            )],
-            Self::Ic3va => vec![(Strategy::IC3VA, 1.0)],
-            Self::Auto => {
-                let mut plan = vec![
-                    (Strategy::IC3, 3.0),
-                    (Strategy::Bmc, 1.0),
-                    (Strategy::Induction, 1.0),
-                    (Strategy::Simulation, 0.1),
-                    (Strategy::INTERNAL_SIGNALS, 0.3),
-                    (Strategy::IC3VA, 0.3),
-                ];
-                if !circuit.constraints.is_empty() {
-                    plan.push((Strategy::HIDDEN_CONSTRAINTS, 0.3));
-                }
-                plan
-            }
-        }
+/// A strategy's claim to processor time, against the others.
+const fn share(early: f64, late: f64, patience: f64) -> Share {
+    Share {
+        early,
+        late,
+        patience,
     }
+}
+
+/// Functional reduction and signal correspondence pay most when they end early.
+pub(super) const SIMPLIFIER: Share = share(2.0, 0.5, 0.3);
+
+/// Variants for cores that the first strategies leave idle. Each copy gets its own seed.
+const SPARE: [Strategy; 6] = [
+    Strategy::HIDDEN_CONSTRAINTS,
+    Strategy::Ic3(Ic3Options {
+        hide_variables: true,
+        hide_constraints: true,
+        ..PLAIN
+    }),
+    Strategy::IC3,
+    Strategy::Ic3(Ic3Options {
+        internal_signals: true,
+        hide_constraints: true,
+        ..PLAIN
+    }),
+    Strategy::IC3VA,
+    Strategy::Simulation,
+];
+
+impl Engine {
+    /// The strategies to run, the most general first.
+    pub(super) fn plan(self, circuit: &Circuit, jobs: usize) -> Vec<(Strategy, Share)> {
+        let strategies = match self {
+            Self::Auto => return automatic(circuit, jobs),
+            Self::Only(strategy) => vec![strategy],
+            Self::Bmc => vec![Strategy::Bmc],
+            Self::Kind => vec![Strategy::Induction, Strategy::Bmc],
+            Self::Ic3 => vec![match crate::knob!("S", 0) {
+                0 => Strategy::IC3,
+                1 => Strategy::INTERNAL_SIGNALS,
+                2 => Strategy::HIDDEN_CONSTRAINTS,
+                3 => Strategy::Simulation,
+                5 => SPARE[1],
+                _ => Strategy::Induction,
+            }],
+            Self::Ic3va => vec![Strategy::IC3VA],
+        };
+        strategies
+            .into_iter()
+            .map(|strategy| (strategy, Share::steady(1.0)))
+            .collect()
+    }
+}
+
+/// On two cores, one IC3 has most of a core and the rest take turns on the other. Simulation and
+/// induction mostly succeed soon or never, so their shares fall.
+fn automatic(circuit: &Circuit, jobs: usize) -> Vec<(Strategy, Share)> {
+    let mut plan = vec![
+        (Strategy::HIDDEN_CONSTRAINTS, share(5.0, 3.0, 1.0)),
+        (Strategy::Induction, share(2.5, 1.5, 2.0)),
+        (Strategy::Bmc, share(0.8, 0.6, 1.0)),
+        (Strategy::Simulation, share(2.0, 0.15, 0.15)),
+        (Strategy::IC3VA, Share::steady(0.6)),
+        (Strategy::INTERNAL_SIGNALS, Share::steady(0.3)),
+    ];
+    // Without constraints, this is the same as the first.
+    if !circuit.constraints.is_empty() {
+        plan.push((Strategy::IC3, share(1.0, 0.6, 0.3)));
+    }
+    let spare = SPARE
+        .into_iter()
+        .cycle()
+        .take(jobs.saturating_sub(plan.len()));
+    plan.extend(spare.map(|strategy| (strategy, Share::steady(0.3))));
+    plan
 }

@@ -12,13 +12,32 @@ use crate::control::Control;
 
 pub(super) type Work<'scope> = Box<dyn FnOnce(Control) + Send + 'scope>;
 
+/// A weight that goes from `early` to `late`, and is halfway there after `patience` seconds of work.
+#[derive(Clone, Copy)]
+pub(super) struct Share {
+    pub early: f64,
+    pub late: f64,
+    pub patience: f64,
+}
+
+impl Share {
+    pub const fn steady(weight: f64) -> Self {
+        Self {
+            early: weight,
+            late: weight,
+            patience: 1.0,
+        }
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct WorkerId(usize);
 
 pub(super) struct Worker<'scope, Role> {
     pub id: WorkerId,
     pub role: Role,
-    pub weight: f64,
+    share: Share,
+    weight: f64,
     /// How long it has been resumed for.
     pub used: Duration,
     /// Seconds used, each divided by the weight of the time.
@@ -53,7 +72,7 @@ impl<'scope, 'env, Role> Scheduler<'scope, 'env, Role> {
     }
 
     /// Adds a worker, level with the one that is furthest behind.
-    pub fn add(&mut self, role: Role, weight: f64, work: Work<'scope>) {
+    pub fn add(&mut self, role: Role, share: Share, work: Work<'scope>) {
         let pass = self
             .workers
             .iter()
@@ -62,7 +81,8 @@ impl<'scope, 'env, Role> Scheduler<'scope, 'env, Role> {
         self.workers.push(Worker {
             id: self.next_id(),
             role,
-            weight,
+            share,
+            weight: share.early,
             used: Duration::ZERO,
             pass: pass.unwrap_or(0.0),
             is_running: false,
@@ -85,6 +105,13 @@ impl<'scope, 'env, Role> Scheduler<'scope, 'env, Role> {
         for worker in self.workers.iter_mut().filter(|worker| worker.is_running) {
             worker.used += elapsed;
             worker.pass += elapsed.as_secs_f64() / worker.weight;
+            let Share {
+                early,
+                late,
+                patience,
+            } = worker.share;
+            let freshness = patience / (patience + worker.used.as_secs_f64());
+            worker.weight = (late + (early - late) * freshness) * worker.control.promise();
         }
         // Ordering by where a slice would leave each worker lets the heavy ones start first.
         let after = |worker: &Worker<Role>| worker.pass + slice.as_secs_f64() / worker.weight;

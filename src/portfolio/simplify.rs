@@ -5,16 +5,35 @@
 
 use std::sync::Arc;
 
-use crate::circuit::{Scope, Stage, constant_latches, find_equalities};
+use vmt::{Rewriting, System};
+
+use crate::circuit::{Layout, Scope, Stage, constant_latches, find_equalities};
 use crate::control::{Control, Stopped};
 
 /// Conflicts allowed for one candidate, in the first round and in the last.
 const FIRST_BUDGET: u64 = 100;
 const LAST_BUDGET: u64 = 10_000;
 
-/// The cone of influence, without the latches that ternary simulation shows to be constant.
-pub(super) fn quickly(stage: &Arc<Stage>) -> Arc<Stage> {
-    stage.merge(constant_latches(&stage.circuit))
+/// The blasted cone of influence. If `simplify`, its terms are rewritten first, and it lacks the
+/// latches that ternary simulation shows to be constant.
+pub(super) fn quickly(
+    system: &System,
+    layout: &Layout,
+    simplify: bool,
+) -> (Option<Rewriting>, Arc<Stage>) {
+    let rewriting = simplify.then(|| Rewriting::new(&system.terms, layout.cone()));
+    let circuit = match &rewriting {
+        Some(rewriting) => layout.circuit(system, layout.words(&rewriting.terms), |term| {
+            rewriting.image(term)
+        }),
+        None => layout.circuit(system, layout.words(&system.terms), |term| term),
+    };
+    let constants = if simplify {
+        constant_latches(&circuit)
+    } else {
+        Vec::new()
+    };
+    (rewriting, Stage::first(circuit).merge(constants))
 }
 
 pub(super) fn thoroughly(
@@ -26,38 +45,13 @@ pub(super) fn thoroughly(
     while budget <= LAST_BUDGET {
         let mut gave_up = false;
         for scope in [Scope::Combinational, Scope::Sequential] {
-            let start = std::time::Instant::now();
             let found = find_equalities(&stage.circuit, scope, budget, control)?;
             gave_up |= found.gave_up;
             if !found.equalities.is_empty() {
-                let before = (
-                    stage.circuit.latches.len(),
-                    stage.circuit.graph.gate_count(),
-                );
                 stage = stage.merge(found.equalities);
-                if crate::knob!("V", 0) > 0 {
-                    eprintln!(
-                        "{scope:?} {budget} {before:?} -> {:?} {:?} {}",
-                        (
-                            stage.circuit.latches.len(),
-                            stage.circuit.graph.gate_count()
-                        ),
-                        start.elapsed(),
-                        found.gave_up
-                    );
-                }
-                improved(&stage);
-            } else if crate::knob!("V", 0) > 0 {
-                eprintln!(
-                    "{scope:?} {budget} nothing {:?} {:?}",
-                    (
-                        stage.circuit.latches.len(),
-                        stage.circuit.graph.gate_count()
-                    ),
-                    start.elapsed()
-                );
             }
         }
+        improved(&stage);
         if !gave_up {
             break;
         }

@@ -6,12 +6,12 @@
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-use vmt::Trace;
+use vmt::{Rewriting, Trace};
 
 use super::{Event, Request};
 use crate::circuit::{Layout, Run};
 use crate::control::{Control, Stopped};
-use crate::evidence::{Certificate, Checker, Rejection, replay, vacuity};
+use crate::evidence::{Certificate, Checker, Rejection, check_rewriting, replay, vacuity};
 use crate::symbolic::Finding;
 
 #[derive(Clone)]
@@ -37,15 +37,19 @@ pub struct Outcome {
 pub(super) struct Judge<'a> {
     request: &'a Request<'a>,
     layout: &'a Layout,
+    rewriting: Option<Rewriting>,
+    rewriting_check: OnceLock<Result<(), Rejection>>,
     checker: Checker,
     vacuous: OnceLock<Option<&'static str>>,
 }
 
 impl<'a> Judge<'a> {
-    pub fn new(request: &'a Request, layout: &'a Layout) -> Self {
+    pub fn new(request: &'a Request, layout: &'a Layout, rewriting: Option<Rewriting>) -> Self {
         Self {
             request,
             layout,
+            rewriting,
+            rewriting_check: OnceLock::new(),
             checker: Checker::default(),
             vacuous: OnceLock::new(),
         }
@@ -112,9 +116,7 @@ impl<'a> Judge<'a> {
         control: &Control,
     ) -> Result<Verdict, Rejection> {
         if self.request.options.check {
-            self.checker.check_stages(&certificate.stage, control)?;
-            self.checker
-                .check_proof(&certificate, properties, control)?;
+            self.check(properties, &certificate, control)?;
         }
         let vacuous = match self.vacuous.get() {
             Some(&known) => known,
@@ -124,6 +126,34 @@ impl<'a> Judge<'a> {
         Ok(Verdict::Safe {
             certificate,
             vacuous,
+        })
+    }
+
+    /// The simplification and the proof are checked side by side, if there is a core for each.
+    fn check(
+        &self,
+        properties: &[usize],
+        certificate: &Certificate,
+        control: &Control,
+    ) -> Result<(), Rejection> {
+        let simplification = || {
+            if let Some(rewriting) = &self.rewriting {
+                let check = || check_rewriting(self.layout, rewriting, control);
+                self.rewriting_check.get_or_init(check).clone()?;
+            }
+            self.checker.check_stages(&certificate.stage, control)
+        };
+        let proof = || self.checker.check_proof(certificate, properties, control);
+        if self.request.options.jobs.get() == 1 {
+            return simplification().and_then(|()| proof());
+        }
+        std::thread::scope(|scope| {
+            let other = scope.spawn(simplification);
+            proof().and(
+                other
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            )
         })
     }
 }

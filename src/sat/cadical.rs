@@ -25,6 +25,10 @@ impl Cadical {
         let mut solver = CaDiCal::new();
         // Guessing whole assignments before each call wastes time on incremental problems.
         solver.set("lucky", 0);
+        // Each new step of an unrolling brings back what inprocessing removed, and stable mode
+        // suits satisfiable problems; on unrollings, each was measured to lose time.
+        solver.set("inprocessing", 0);
+        solver.set("stabilize", 0);
         if let Ok(options) = std::env::var("CAD") {
             for option in options.split(',') {
                 let (name, value) = option.split_once('=').unwrap();

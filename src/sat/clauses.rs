@@ -97,9 +97,11 @@ impl Clauses {
         self.arena.literals(clause)
     }
 
+    /// A clause stored with the greatest number stays the most recently used, and is never forgotten.
     #[inline]
     pub fn mark_use(&mut self, clause: ClauseId, conflict: u32) {
-        self.arena.0[clause.0 as usize + 2] = Literal(conflict);
+        let last_use = &mut self.arena.0[clause.0 as usize + 2];
+        *last_use = Literal(conflict).max(*last_use);
     }
 
     /// Stores a clause without watching it.

@@ -32,8 +32,22 @@ impl Formula {
         self.fan_ins.count()
     }
 
+    #[inline]
     pub fn is_leaf(&self, variable: usize) -> bool {
         self.fan_ins.row(variable).is_empty()
+    }
+
+    /// Computes the gates from the leaves, in 64 assignments at once.
+    pub fn evaluate(&self, values: &mut [u64]) {
+        for variable in (0..values.len()).filter(|&variable| !self.is_leaf(variable)) {
+            let holds = |demand| {
+                self.demand(demand)
+                    .iter()
+                    .fold(0, |any, one| any | one.lanes(values))
+            };
+            let demands = self.demands_of(Literal::positive(variable));
+            values[variable] = demands.fold(u64::MAX, |all, demand| all & holds(demand));
+        }
     }
 
     /// The leaf that guards a solver's temporary clause.

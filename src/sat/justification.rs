@@ -184,26 +184,17 @@ impl Justification {
             return Ok(());
         }
         let open = clause.iter().filter(|&&one| view.trail.value(one) != FALSE);
+        // Keeping to saved phases reuses most of the last model.
         let appeal = |literal: &&Literal| {
             let variable = literal.variable();
-            let score = view.activity.score(variable).to_bits();
-            let phase = view.trail.phase(variable) == **literal;
-            match crate::knob!("CHOICE", 0) {
-                0 => (phase, score),
-                1 => (false, score),
-                2 => (phase, !score),
-                3 => (false, !(variable as u32)),
-                _ => (phase, !(variable as u32)),
-            }
+            (
+                view.trail.phase(variable) == **literal,
+                view.activity.score(variable).to_bits(),
+            )
         };
-        let best = *open
+        Err(*open
             .max_by_key(appeal)
-            .expect("propagation found no conflict");
-        Err(if crate::knob!("CHOICE", 0) == 1 {
-            view.trail.phase(best.variable())
-        } else {
-            best
-        })
+            .expect("propagation found no conflict"))
     }
 
     /// Of a model's needed literals, those without demands or with `is_boundary` that together

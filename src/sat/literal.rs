@@ -45,6 +45,12 @@ impl Literal {
         self.0 as usize
     }
 
+    /// Its value in 64 assignments at once, given those of each variable.
+    #[inline]
+    pub fn lanes(self, values: &[u64]) -> u64 {
+        values[self.variable()] ^ u64::from(self.is_negated()).wrapping_neg()
+    }
+
     /// The image under a table that gives the image of each variable.
     #[inline]
     pub fn through(self, images: &[Self]) -> Self {

@@ -47,7 +47,7 @@ pub(super) fn propagate(
     Ok(())
 }
 
-#[inline]
+#[inline(always)]
 fn visit_watches(
     clauses: &mut Clauses,
     trail: &mut Trail,

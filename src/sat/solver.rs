@@ -20,8 +20,11 @@ use super::trail::{FALSE, Reason, TRUE, Trail, UNASSIGNED};
 use super::{Formula, Literal};
 use crate::control::{Control, Stopped};
 
+/// A query goes over to VSIDS after this many conflicts.
+const JUSTIFICATION_CONFLICTS: u64 = 10;
+const FIRST_LEARNT_LIMIT: usize = 1000;
 /// Conflicts between restarts, times the Luby sequence.
-const RESTART_UNIT: u64 = 100;
+const RESTART_UNIT: u64 = 50;
 /// Learnt clauses this short are never forgotten.
 const ALWAYS_KEPT_LENGTH: usize = 3;
 
@@ -65,7 +68,7 @@ impl Solver {
             uses_vsids: false,
             is_contradictory: false,
             added_count: 0,
-            learnt_limit: crate::knob!("LEARNT", 1000),
+            learnt_limit: FIRST_LEARNT_LIMIT,
             conflicts: 0,
             formula: formula.clone(),
         };
@@ -148,10 +151,6 @@ impl Solver {
         self.justification.is_needed(literal)
     }
 
-    pub fn assigned(&self) -> &[Literal] {
-        &self.trail.literals
-    }
-
     /// After a satisfiable query: needed leaves, and needed gates with `is_boundary`, that imply
     /// the needed literals `roots`.
     pub fn explain(
@@ -168,7 +167,7 @@ impl Solver {
         let assumed_levels = assumptions.len() + 1;
         let mut conflicts = 0;
         let mut restarts = Restarts::default();
-        let mut next_restart = crate::knob!("JUST", 20) as u64;
+        let mut next_restart = JUSTIFICATION_CONFLICTS;
         while !self.is_contradictory {
             let level = self.trail.level();
             if let Err(conflict) = self.propagate() {
@@ -211,7 +210,6 @@ impl Solver {
         Ok(Some(false))
     }
 
-    #[inline]
     fn propagate(&mut self) -> Result<(), Conflict> {
         let (formula, clauses, trail) = (&*self.formula, &mut self.clauses, &mut self.trail);
         if trail.level() == 0 {
@@ -249,7 +247,7 @@ impl Solver {
     }
 
     fn learn(&mut self, conflict: Conflict) {
-        self.conflicts = self.conflicts.wrapping_add(1);
+        self.conflicts = self.conflicts.saturating_add(1);
         let (clauses, activity) = (&mut self.clauses, &mut self.activity);
         let level = (self.analysis).learn(conflict, &self.trail, clauses, activity, self.conflicts);
         self.backtrack(level);

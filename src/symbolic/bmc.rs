@@ -21,14 +21,9 @@ pub(super) struct Bounded<'a> {
 
 impl<'a> Bounded<'a> {
     pub fn new(job: &'a Job) -> Self {
-        let elimination = if crate::knob!("BMCELIM", 1) == 1 {
-            Elimination::On
-        } else {
-            Elimination::Off
-        };
         Self {
             job,
-            unrolling: Unrolling::new(job.circuit(), Start::Initial, &job.control, elimination),
+            unrolling: Unrolling::new(job.circuit(), Start::Initial, &job.control, Elimination::On),
             next_step: 0,
         }
     }

@@ -16,6 +16,8 @@ use crate::control::Stopped;
 use crate::evidence::{Induction, Invariant};
 use crate::sat::Literal;
 
+const HOPEFUL_DEPTH: usize = 32;
+
 pub fn induction(job: &Job) -> Result<(), Stopped> {
     let mut base = Bounded::new(job);
     let mut step = StepCase {
@@ -36,12 +38,18 @@ pub fn induction(job: &Job) -> Result<(), Stopped> {
             break;
         }
         step.deepen(depth, &open);
+        // Deep induction seldom succeeds: the share halves with each further `HOPEFUL_DEPTH` steps.
+        let promise = -((depth / HOPEFUL_DEPTH).min(4) as i8);
+        job.control.set_promise(promise);
         for property in open {
             if !step.holds(property)? {
                 continue;
             }
             if job.board.bound(property) < depth {
+                // The base case is sure to settle the property, one way or the other.
+                job.control.set_promise(2);
                 base.search_to(depth - 1)?;
+                job.control.set_promise(promise);
             }
             if job.board.bound(property) >= depth {
                 job.prove(
@@ -104,9 +112,6 @@ impl StepCase<'_> {
 
     /// The pairs of steps at which the solver's model is in the same state.
     fn repeated_states(&mut self) -> Vec<[usize; 2]> {
-        if crate::knob!("SIMPLE", 1) == 0 {
-            return Vec::new();
-        }
         let states = self.unrolling.states(self.induction.depth, &self.state);
         let mut last_seen = FxHashMap::default();
         let steps = states.into_iter().enumerate();

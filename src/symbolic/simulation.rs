@@ -15,21 +15,18 @@ const LONGEST: usize = 4096;
 pub fn simulation(job: &Job) -> Result<(), Stopped> {
     let circuit = job.circuit();
     let mut seeds = fastrand::Rng::with_seed(job.seed);
+    let mut walk = RandomWalk::new(circuit);
     let mut length = FIRST_LENGTH;
     loop {
         let (seed, open) = (seeds.u64(..), job.open());
-        let mut walk = RandomWalk::new(circuit, seed);
-        walk.reset();
+        walk.reset(seed);
         for step in 0..=length.min(job.depth_limit) {
             job.control.checkpoint()?;
             for &property in &open {
-                let hits = walk.value(circuit.bad[property]) & walk.alive;
+                let hits = walk.value(circuit.bad[property]) & walk.valid();
                 if let Some(lane) = hits.first().filter(|_| job.board.is_open(property)) {
                     job.refute(property, record(circuit, seed, step, lane));
                 }
-            }
-            if walk.alive.first().is_none() {
-                break;
             }
             walk.step();
         }
@@ -40,12 +37,17 @@ pub fn simulation(job: &Job) -> Result<(), Stopped> {
     }
 }
 
-fn record(circuit: &Circuit, seed: u64, last_step: usize, lane: usize) -> Run {
-    let (mut walk, mut run) = (RandomWalk::new(circuit, seed), Run::default());
-    walk.reset();
-    for step in 0..=last_step {
-        let is_true = |&leaf: &usize| walk.value(Literal::positive(leaf)).get(lane);
-        run.push_step(circuit, circuit.free_nodes(step).filter(is_true));
+fn record(circuit: &Circuit, seed: u64, last_try: usize, lane: usize) -> Run {
+    let (mut walk, mut run) = (RandomWalk::new(circuit), Run::default());
+    walk.reset(seed);
+    for _ in 0..=last_try {
+        if walk.valid().get(lane) {
+            let is_true = |&leaf: &usize| walk.value(Literal::positive(leaf)).get(lane);
+            run.push_step(
+                circuit,
+                circuit.free_nodes(run.step_count()).filter(is_true),
+            );
+        }
         walk.step();
     }
     run

@@ -28,7 +28,7 @@ pub use format::{Cause, Format, Location, ReadError, WriteError, read, read_file
 pub use num_bigint::{BigInt, BigUint};
 pub use num_rational::BigRational;
 pub use operator::{Function, Operator, Temporal};
-pub use rewrite::rewrite;
+pub use rewrite::{Rewriting, rewrite};
 pub use sort::{ArraySort, MAX_ARRAY_NESTING, MAX_WIDTH, Sort, SortError, UninterpretedSort};
 pub use substitution::Substitution;
 pub use system::{Property, PropertyKind, State, System};

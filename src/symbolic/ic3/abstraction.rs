@@ -130,7 +130,7 @@ impl<'a> Abstraction<'a> {
         self.is_visible[literal.variable()]
     }
 
-    pub fn visible_constraints(&self) -> impl Iterator<Item = Literal> + Clone {
+    pub fn visible_constraints(&self) -> impl Iterator<Item = Literal> {
         let constraints = self
             .transition
             .constraints
@@ -196,9 +196,8 @@ impl<'a> Abstraction<'a> {
         let mut path = vec![unrolling.at(cubes.len() - 1, circuit.bad[property])];
         for (step, cube) in cubes.iter().enumerate() {
             let signals = cube.iter().map(|&one| self.transition.encoding.signal(one));
-            if crate::knob!("CUBES", 1) == 1 {
-                path.extend(signals.map(|signal| unrolling.at(step, signal)));
-            }
+
+            path.extend(signals.map(|signal| unrolling.at(step, signal)));
             let mut constraints = unrolling.all_at(step, &circuit.constraints);
             for (constraint, &selector) in constraints.iter_mut().zip(&self.constraint_selectors) {
                 *constraint = unrolling.prover.graph.or(!selector, *constraint);

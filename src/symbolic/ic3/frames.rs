@@ -11,6 +11,7 @@ use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use super::generalise::Ordering;
+use super::witnesses::Witnesses;
 use super::{Cube, Transition};
 use crate::control::Stopped;
 use crate::sat::{Literal, Solver};
@@ -71,9 +72,15 @@ fn is_subset(small: &[Literal], large: &[Literal]) -> bool {
             .all(|one| rest.find(|other| *other >= one) == Some(one))
 }
 
+/// The frame whose steps must keep to a lemma of this level.
+fn below(level: usize) -> usize {
+    if level == FOREVER { FOREVER } else { level - 1 }
+}
+
 struct Frame {
     lemmas: Vec<Lemma>,
     solver: Solver,
+    witnesses: Witnesses,
     /// How much of the log the solver has seen.
     seen: usize,
     /// Grows whenever the frame gets stronger.
@@ -108,6 +115,7 @@ impl<'a> Frames<'a> {
             forever: Frame {
                 lemmas: Vec::new(),
                 solver,
+                witnesses: Witnesses::new(transition),
                 seen: 0,
                 version: 0,
             },
@@ -138,6 +146,7 @@ impl<'a> Frames<'a> {
         self.frames.push(Frame {
             lemmas: Vec::new(),
             solver: self.forever.solver.clone(),
+            witnesses: Witnesses::new(self.transition),
             seen: self.log.len(),
             version: 0,
         });
@@ -169,7 +178,7 @@ impl<'a> Frames<'a> {
         from_outside: bool,
     ) -> Result<Option<Cube>, Stopped> {
         let transition = self.transition;
-        let frame = if level == FOREVER { FOREVER } else { level - 1 };
+        let frame = below(level);
         self.clause.clear();
         if from_outside {
             self.clause.extend(cube.iter().map(|&one| !one));
@@ -201,6 +210,20 @@ impl<'a> Frames<'a> {
         Ok(Some(core))
     }
 
+    /// Whether a step from frame `level - 1` into `cube`, from outside it, is remembered.
+    pub fn recalls_step(&mut self, level: usize, cube: &[Literal], must_be_stubborn: bool) -> bool {
+        let transition = self.transition;
+        self.catch_up(below(level));
+        self.frame(below(level))
+            .witnesses
+            .enter(transition, cube, must_be_stubborn)
+    }
+
+    /// Notes that the state last found in `frame` could not be blocked.
+    pub fn mark_stubborn(&mut self, frame: usize) {
+        self.frame(frame).witnesses.mark_last_stubborn();
+    }
+
     /// The highest level, from `lowest` up, with a lemma that subsumes `cube`.
     pub fn blocking_level(&self, lowest: usize, cube: &[Literal]) -> Option<usize> {
         let signature = signature(cube);
@@ -211,15 +234,6 @@ impl<'a> Frames<'a> {
         (lowest..self.frames.len())
             .rev()
             .find(|&level| blocks(&self.frames[level]))
-    }
-
-    /// A lemma stored at `level` that subsumes `cube`.
-    pub fn subsuming(&self, level: usize, cube: &[Literal]) -> Option<&[Literal]> {
-        let signature = signature(cube);
-        let mut lemmas = self.frames[level].lemmas.iter().rev();
-        lemmas
-            .find(|lemma| lemma.subsumes(cube, signature))
-            .map(Lemma::cube)
     }
 
     /// Blocks `cube` at `level` and below.
@@ -258,9 +272,6 @@ impl<'a> Frames<'a> {
                 return Ok(cubes);
             }
         }
-        if crate::knob!("INF", 1) == 0 {
-            return Ok(Vec::new());
-        }
         self.push_from(top, FOREVER, ordering)
     }
 
@@ -271,13 +282,15 @@ impl<'a> Frames<'a> {
         to: usize,
         ordering: &Ordering,
     ) -> Result<Vec<Cube>, Stopped> {
-        let premise = if to == FOREVER { FOREVER } else { from };
         let mut lemmas = self.frames[from].lemmas.clone();
         lemmas.sort_by_key(|lemma| lemma.cube().len());
         let mut moved = Vec::new();
-        let version = self.frame(premise).version;
+        let version = self.frame(below(to)).version;
         for lemma in lemmas {
-            if lemma.blocked.is_subsumed.get() || lemma.stuck_at == Some(version) {
+            if lemma.blocked.is_subsumed.get()
+                || lemma.stuck_at == Some(version)
+                || self.recalls_step(to, lemma.cube(), false)
+            {
                 continue;
             }
             let Some(core) = self.block(to, lemma.cube(), ordering, to == FOREVER)? else {
@@ -340,7 +353,11 @@ impl<'a> Frames<'a> {
                 .count_calls(std::mem::take(&mut self.uncounted_calls));
         }
         let frame = self.frames.get_mut(level).unwrap_or(&mut self.forever);
-        frame.solver.solve(&self.assumptions, &self.clause)
+        let is_satisfiable = frame.solver.solve(&self.assumptions, &self.clause)?;
+        if is_satisfiable {
+            frame.witnesses.record(self.transition, &frame.solver);
+        }
+        Ok(is_satisfiable)
     }
 
     /// Gives a solver the lemmas that it lacks, and rids it of subsumed ones once they abound.
@@ -366,7 +383,12 @@ impl<'a> Frames<'a> {
                 .filter(|(blocked, levels)| levels.contains(&level) && !blocked.is_subsumed.get());
             new.map(|(blocked, _)| blocked.clone()).collect()
         };
-        let (transition, solver) = (self.transition, self.solver(level));
+        let (
+            transition,
+            Frame {
+                solver, witnesses, ..
+            },
+        ) = (self.transition, self.frame(level));
         if starts_over {
             solver.drop_added_clauses();
             transition
@@ -379,6 +401,7 @@ impl<'a> Frames<'a> {
             clause.clear();
             clause.extend(blocked.cube.iter().map(|&one| !one));
             solver.add_clause(&clause);
+            witnesses.exclude(transition, &blocked.cube);
         }
     }
 }

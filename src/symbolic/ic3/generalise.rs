@@ -5,8 +5,7 @@
 //! Invariant: the cube in hand is always blocked at its level and excludes the initial states.
 //!
 //! Hassan, Bradley and Somenzi, "Better Generalization in IC3", FMCAD 2013; Su et al., "Extended
-//! CTG Generalization and Dynamic Adjustment of Generalization Strategies in IC3", 2025; Xia et
-//! al., "Searching for i-Good Lemmas to Accelerate Safety Model Checking", CAV 2023.
+//! CTG Generalization and Dynamic Adjustment of Generalization Strategies in IC3", 2025.
 
 use super::{Cube, Frames, Lifter, Transition};
 use crate::control::Stopped;
@@ -31,8 +30,6 @@ impl Effort {
 
     /// The thresholds and the growth of the budget are those of Su et al.
     pub fn after(failures: f32) -> Self {
-        let failures =
-            failures * crate::knob!("SCALE", 10) as f32 / 10.0 + crate::knob!("BIAS", 0) as f32;
         match failures {
             ..10.0 => Self::PLAIN,
             ..40.0 => Self {
@@ -77,8 +74,11 @@ pub(super) struct Generaliser<'a> {
 }
 
 impl<'a> Generaliser<'a> {
-    pub fn new(transition: &'a Transition) -> Self {
-        let usefulness = vec![0.0; transition.variable_count()];
+    /// Any `seed` but 0 shuffles the order in which literals are first tried.
+    pub fn new(transition: &'a Transition, seed: u64) -> Self {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let tie_breaker = |_| if seed == 0 { 0.0 } else { random.f64() / 2.0 };
+        let usefulness = (0..transition.variable_count()).map(tie_breaker).collect();
         Self {
             transition,
             ordering: Ordering {
@@ -96,7 +96,7 @@ impl<'a> Generaliser<'a> {
     pub fn learn(
         &mut self,
         frames: &mut Frames,
-        lifter: &mut Lifter,
+        lifter: &Lifter,
         mut level: usize,
         cube: Cube,
         effort: Effort,
@@ -104,6 +104,7 @@ impl<'a> Generaliser<'a> {
         let mut cube = self.shrink(frames, lifter, level, cube, effort)?;
         self.ordering.reward(&cube);
         while level < frames.top()
+            && !frames.recalls_step(level + 1, &cube, false)
             && let Some(core) = frames.block(level + 1, &cube, &self.ordering, true)?
         {
             (cube, level) = (core, level + 1);
@@ -115,28 +116,14 @@ impl<'a> Generaliser<'a> {
     fn shrink(
         &mut self,
         frames: &mut Frames,
-        lifter: &mut Lifter,
+        lifter: &Lifter,
         level: usize,
         mut cube: Cube,
         effort: Effort,
     ) -> Result<Cube, Stopped> {
         let mut candidates = cube.clone();
         self.ordering.most_useful_first(&mut candidates);
-        // Keeping to a lemma of the frame before makes the frames alike, so they converge sooner.
-        if let Some(parent) = frames
-            .subsuming(level - 1, &cube)
-            .filter(|_| crate::knob!("PARENT", 1) > 0)
-        {
-            candidates.sort_by_key(|one| parent.binary_search(one).is_err());
-            if crate::knob!("PARENT", 1) == 2 && parent.len() < cube.len() {
-                let parent = parent.to_vec();
-                if let Some(core) = frames.block(level, &parent, &self.ordering, true)? {
-                    return Ok(core);
-                }
-            }
-        }
         let mut essential = Vec::new();
-        let mut failures = 0;
         while let Some(literal) = candidates.pop() {
             let Ok(position) = cube.binary_search(&literal) else {
                 continue;
@@ -144,17 +131,8 @@ impl<'a> Generaliser<'a> {
             let mut smaller = cube.clone();
             smaller.remove(position);
             match self.descend(frames, lifter, level, smaller, &essential, effort)? {
-                Some(core) => {
-                    cube = core;
-                    failures = 0;
-                }
-                None => {
-                    essential.push(literal);
-                    failures += 1;
-                }
-            }
-            if failures >= crate::knob!("FAILS", 1000000) {
-                break;
+                Some(core) => cube = core,
+                None => essential.push(literal),
             }
         }
         Ok(cube)
@@ -164,7 +142,7 @@ impl<'a> Generaliser<'a> {
     fn descend(
         &mut self,
         frames: &mut Frames,
-        lifter: &mut Lifter,
+        lifter: &Lifter,
         level: usize,
         mut cube: Cube,
         essential: &[Literal],
@@ -172,34 +150,27 @@ impl<'a> Generaliser<'a> {
     ) -> Result<Option<Cube>, Stopped> {
         let mut attempts = 0;
         while !self.transition.meets_initial(&cube) {
+            let may_block = attempts < effort.attempts && level > 1;
+            if frames.recalls_step(level, &cube, may_block) {
+                break;
+            }
             if let Some(core) = frames.block(level, &cube, &self.ordering, true)? {
                 return Ok(Some(core));
             }
-            // A part of the cube that can be blocked must contain the predecessor just found.
+            // A part of the cube that can be blocked must contain the predecessors just found.
             let model = frames.solver(level - 1);
-            let is_shared = |one: Literal| match crate::knob!("JOIN", 0) {
-                0 => model.is_needed(one),
-                1 => {
-                    model.is_needed(one)
-                        || !model.is_needed(!one) && self.transition.is_false_initially(!one)
-                }
-                2 => !model.is_needed(!one),
-                _ => false,
-            };
-            let loses_essential = cube
-                .iter()
-                .any(|one| !is_shared(*one) && essential.contains(one));
-            let joined: Cube = cube.iter().copied().filter(|&one| is_shared(one)).collect();
-            if attempts < effort.attempts && level > 1 {
-                let obstacle = lifter.lift_predecessor(model, &cube)?.cube;
+            let (joined, lost): (Cube, Cube) = cube.iter().partition(|&&one| model.is_needed(one));
+            if may_block {
+                let obstacle = lifter.justify(model, &self.transition.next_of(&cube));
                 if self
                     .block_obstacle(frames, lifter, level - 1, &obstacle, &mut { effort.budget })?
                 {
                     attempts += 1;
                     continue;
                 }
+                frames.mark_stubborn(level - 1);
             }
-            if loses_essential {
+            if lost.iter().any(|one| essential.contains(one)) {
                 break;
             }
             (cube, attempts) = (joined, 0);
@@ -211,7 +182,7 @@ impl<'a> Generaliser<'a> {
     fn block_obstacle(
         &mut self,
         frames: &mut Frames,
-        lifter: &mut Lifter,
+        lifter: &Lifter,
         level: usize,
         cube: &[Literal],
         budget: &mut usize,
@@ -228,9 +199,8 @@ impl<'a> Generaliser<'a> {
             if *budget == 0 {
                 return Ok(false);
             }
-            let predecessor = lifter
-                .lift_predecessor(frames.solver(level - 1), cube)?
-                .cube;
+            let predecessor =
+                lifter.justify(frames.solver(level - 1), &self.transition.next_of(cube));
             if !self.block_obstacle(frames, lifter, level - 1, &predecessor, budget)? {
                 return Ok(false);
             }

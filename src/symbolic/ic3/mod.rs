@@ -2,7 +2,7 @@
 //!
 //! Reading guide: this file blocks bad states frame by frame. `transition` says what a cube is
 //! made of, `frames` holds lemmas and solvers, `obligations` the states still to block, `lift`
-//! widens a model to a cube, `generalise` shrinks a blocked cube, and `abstraction` decides what
+//! widens a model to a cube, `witnesses` saves queries, `generalise` shrinks a blocked cube, and `abstraction` decides what
 //! is hidden and refines it.
 //!
 //! Invariant: frame i holds in every state reachable in i steps or fewer. Lemmas never lean on a
@@ -17,6 +17,7 @@ mod generalise;
 mod lift;
 mod obligations;
 mod transition;
+mod witnesses;
 
 use super::Job;
 use crate::circuit::Run;
@@ -53,7 +54,7 @@ pub fn ic3(job: &Job, options: Ic3Options) -> Result<(), Stopped> {
             Abstraction::new(job, &transition, options),
             job,
         ),
-        generaliser: Generaliser::new(&transition),
+        generaliser: Generaliser::new(&transition, job.seed),
         obligations: Obligations::default(),
         transition: &transition,
         known_invariants: 0,
@@ -85,7 +86,7 @@ impl Search<'_> {
             self.frames.extend();
             let settled = self.frames.propagate(self.generaliser.ordering())?;
             self.publish(&settled);
-            if !settled.is_empty() || top < 2 || self.frames.has_converged() {
+            if !settled.is_empty() || self.frames.has_converged() || top < 2 {
                 self.conclude()?;
             }
         }
@@ -126,27 +127,20 @@ impl Search<'_> {
             } else if let Some(level) = self.frames.blocking_level(frame, &cube) {
                 self.obligations
                     .postpone(id, frame, level.saturating_add(1));
-            } else if !self.obligations.attempt(id) {
-                continue;
-            } else if let Some(core) = self.frames.block(
-                frame,
-                &cube,
-                self.generaliser.ordering(),
-                crate::knob!("STRENGTHEN", 0) == 1,
-            )? {
+            } else if let Some(core) =
+                self.frames
+                    .block(frame, &cube, self.generaliser.ordering(), false)?
+            {
+                self.obligations.count_attempt(id);
                 let effort = Effort::after(self.obligations.difficulty(id));
-                let level = self.generaliser.learn(
-                    &mut self.frames,
-                    &mut self.lifter,
-                    frame,
-                    core,
-                    effort,
-                )?;
+                let level =
+                    self.generaliser
+                        .learn(&mut self.frames, &self.lifter, frame, core, effort)?;
                 self.obligations.postpone(id, frame, level + 1);
             } else {
-                let state = self
-                    .lifter
-                    .lift_predecessor(self.frames.solver(frame - 1), &cube)?;
+                self.obligations.count_attempt(id);
+                let targets = self.transition.next_of(&cube);
+                let state = self.lifter.lift(self.frames.solver(frame - 1), &targets)?;
                 let predecessor = self.obligations.add_predecessor(state, id);
                 self.obligations.schedule(predecessor, frame - 1);
                 self.obligations.schedule(id, frame);

@@ -40,7 +40,7 @@ impl Obligation {
 }
 
 /// Lowest frame first, then farthest from the violation, then the widest cube, then the newest.
-type Priority = (Reverse<usize>, isize, Reverse<usize>, ObligationId);
+type Priority = (Reverse<usize>, usize, Reverse<usize>, ObligationId);
 
 #[derive(Default)]
 pub(super) struct Obligations {
@@ -74,13 +74,8 @@ impl Obligations {
         let Obligation {
             state, distance, ..
         } = &self[id];
-        let distance = if crate::knob!("DEEP", 1) == 1 {
-            *distance as isize
-        } else {
-            -(*distance as isize)
-        };
         self.queue
-            .push((Reverse(frame), distance, Reverse(state.cube.len()), id));
+            .push((Reverse(frame), *distance, Reverse(state.cube.len()), id));
     }
 
     /// Schedules an obligation, now blocked, at a later frame.
@@ -98,10 +93,8 @@ impl Obligations {
         Some((id, frame))
     }
 
-    /// Counts an attempt, and returns whether to make it.
-    pub fn attempt(&mut self, id: ObligationId) -> bool {
+    pub fn count_attempt(&mut self, id: ObligationId) {
         self.all[id.0].attempts += 1.0;
-        self.all[id.0].attempts < crate::knob!("DROP", 1000000) as f32
     }
 
     /// How often the obligations just after this one have been tried in vain.

@@ -14,6 +14,12 @@ pub(super) struct Transition {
     pub constraints: Vec<Literal>,
     /// Literals of latches that hold initially.
     pub initial: Vec<Literal>,
+    /// The state variables.
+    pub state: Vec<Literal>,
+    /// The variables of inputs and latches, with their initial values.
+    pub leaves: Vec<(usize, Option<bool>)>,
+    /// By variable: its place in `state`.
+    positions: Vec<u32>,
     /// By property, where it is encoded.
     bad: Vec<Option<Literal>>,
     /// By variable: its value one step later, or invalid if it is no state variable.
@@ -34,12 +40,12 @@ impl Transition {
             let mut roots: Vec<Literal> = properties.iter().map(|&one| circuit.bad[one]).collect();
             roots.extend(&circuit.constraints);
             roots.extend(state.iter().flatten());
-            let elimination = if crate::knob!("ELIM", 1) == 1 {
-                Elimination::On
-            } else {
-                Elimination::Off
-            };
-            Encoding::new(graph, &roots, |node| circuit.latch(node)?.init, elimination)
+            Encoding::new(
+                graph,
+                &roots,
+                |node| circuit.latch(node)?.init,
+                Elimination::On,
+            )
         };
         let values = initial_values(circuit);
         let mut encoding = encode(&circuit.graph, &state);
@@ -69,6 +75,13 @@ impl Transition {
                 .map(|&one| encoding.root(one))
                 .collect(),
             initial: Vec::new(),
+            state: Vec::new(),
+            leaves: (1..)
+                .zip(encoding.nodes())
+                .filter(|&(_, node)| node < circuit.origins.len())
+                .map(|(variable, node)| (variable, values[node]))
+                .collect(),
+            positions: vec![0; count],
             bad: circuit
                 .bad
                 .iter()
@@ -81,6 +94,8 @@ impl Transition {
         for [signal, later] in state {
             let literal = transition.encoding.root(signal);
             transition.next[literal.variable()] = transition.encoding.root(later);
+            transition.positions[literal.variable()] = transition.state.len() as u32;
+            transition.state.push(literal);
             if let Some(value) = values[signal.variable()] {
                 transition.is_false_initially[(literal ^ value).index()] = true;
                 transition
@@ -109,9 +124,18 @@ impl Transition {
         literal.through(&self.next)
     }
 
+    pub fn next_of(&self, cube: &[Literal]) -> Vec<Literal> {
+        cube.iter().map(|&literal| self.next(literal)).collect()
+    }
+
     #[inline]
     pub fn is_false_initially(&self, literal: Literal) -> bool {
         self.is_false_initially[literal.index()]
+    }
+
+    #[inline]
+    pub fn position(&self, literal: Literal) -> usize {
+        self.positions[literal.variable()] as usize
     }
 
     pub fn meets_initial(&self, cube: &[Literal]) -> bool {

@@ -20,34 +20,50 @@ const MAX_RULES: usize = 64;
 /// Arithmetic on longer numbers is not folded, as repeated squaring would double them each time.
 const MAX_FOLDED_BITS: u64 = 4096;
 
+/// A simpler term of equal value for each term of a cone.
+#[derive(Clone, Debug)]
+pub struct Rewriting {
+    /// Extends the original arena, so the original terms mean the same here.
+    pub terms: Terms,
+    images: Vec<Term>,
+}
+
+impl Rewriting {
+    /// `cone` is ascending, and holds the operands of all its terms.
+    pub fn new(terms: &Terms, cone: &[Term]) -> Rewriting {
+        let mut images: Vec<Term> = terms.iter().collect();
+        let mut terms = terms.clone();
+        let mut rewriter = Rewriter {
+            terms: &mut terms,
+            fuel: 0,
+        };
+        let mut operands = Vec::new();
+        for &term in cone {
+            let originals = rewriter.terms.operands(term).iter();
+            operands.clear();
+            operands.extend(originals.map(|operand| images[operand.index()]));
+            if !operands.is_empty() {
+                rewriter.fuel = MAX_RULES;
+                images[term.index()] = rewriter.make(rewriter.terms.operator(term), &operands);
+            }
+        }
+        Rewriting { terms, images }
+    }
+
+    pub fn image(&self, term: Term) -> Term {
+        self.images[term.index()]
+    }
+}
+
 /// An equivalent system with simpler terms.
 ///
 /// Its arena extends the original's, and its inputs, states and properties are the same, in the
 /// same order. So a trace or an invariant of either is one of the other.
 pub fn rewrite(system: &System) -> System {
+    let rewriting = Rewriting::new(&system.terms, &system.used_terms());
     let mut system = system.clone();
-    let mut images: Vec<Term> = system.terms.iter().collect();
-    let cone = system.used_terms();
-    let mut rewriter = Rewriter {
-        terms: &mut system.terms,
-        fuel: 0,
-    };
-    let mut operands = Vec::new();
-    for term in cone {
-        operands.clear();
-        operands.extend(
-            rewriter
-                .terms
-                .operands(term)
-                .iter()
-                .map(|operand| images[operand.index()]),
-        );
-        if !operands.is_empty() {
-            rewriter.fuel = MAX_RULES;
-            images[term.index()] = rewriter.make(rewriter.terms.operator(term), &operands);
-        }
-    }
-    system.map_roots(|_, root| images[root.index()]);
+    system.map_roots(|_, root| rewriting.image(root));
+    system.terms = rewriting.terms;
     let truth = system.terms.boolean(true);
     for conditions in [
         &mut system.initial,
