@@ -6,7 +6,9 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::{BitVector, Property, PropertyKind, Sort, State, System, Term, Terms, Value};
+use crate::{
+    BitVector, Evaluator, Property, PropertyKind, Sort, State, Step, System, Term, Terms, Value,
+};
 
 /// A finite-state program of interleaved commands, with its properties.
 #[derive(Clone, Debug, Default)]
@@ -171,6 +173,14 @@ impl Program {
             claim.attach(&mut system);
         }
         system
+    }
+
+    /// The command that a step of the lowered system runs, unless it repeats a deadlock. The
+    /// evaluator must be set to that step.
+    pub fn command_run(&self, evaluator: &mut Evaluator, step: &Step) -> Option<&Command> {
+        let position = step.inputs[0].as_bit_vector()?.to_u64()?;
+        let command = self.commands.get(position as usize)?;
+        (evaluator.holds(command.guard) == Ok(true)).then_some(command)
     }
 
     /// The condition that a process moves or is disabled, given when each command runs.

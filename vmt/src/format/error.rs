@@ -33,7 +33,7 @@ pub enum Location {
 pub enum Cause {
     #[error(transparent)]
     Io(#[from] std::io::Error),
-    #[error("unknown format: the name must end in .vmt, .smt2, .btor, .btor2, .aag or .aig")]
+    #[error("unknown format: the name must end in .vmt, .smt2, .btor, .btor2, .aag, .aig or .dve")]
     UnknownFormat,
     #[error("expected {expected}, found {found}")]
     Expected {

@@ -1,4 +1,4 @@
-//! Reads and writes systems as VMT-LIB, BTOR2 and AIGER.
+//! Reads and writes systems as VMT-LIB, BTOR2 and AIGER, and reads DVE.
 //!
 //! Readers answer any bytes with a system or a located error, and never recurse on the input's
 //! depth. `docs/formats.md` gives the semantics and the limits.
@@ -6,6 +6,7 @@
 mod aiger;
 mod btor2;
 mod definitions;
+mod dve;
 mod error;
 mod lines;
 mod monitors;
@@ -16,6 +17,7 @@ mod vmt;
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
+pub use dve::Dve;
 pub use error::{Cause, Location, ReadError, WriteError};
 
 use crate::System;
@@ -27,6 +29,8 @@ pub enum Format {
     Btor2,
     AigerAscii,
     AigerBinary,
+    /// Can only be read.
+    Dve,
 }
 
 impl Format {
@@ -37,6 +41,7 @@ impl Format {
             "btor" | "btor2" => Some(Format::Btor2),
             "aag" => Some(Format::AigerAscii),
             "aig" => Some(Format::AigerBinary),
+            "dve" => Some(Format::Dve),
             _ => None,
         }
     }
@@ -44,26 +49,39 @@ impl Format {
 
 /// Reads a system from a file, in the format of its extension.
 pub fn read_file(path: &Path) -> Result<System, ReadError> {
-    let unlocated = |cause| ReadError {
+    let format = Format::of_path(path).ok_or_else(|| unlocated(Cause::UnknownFormat))?;
+    read(&contents(path)?, format)
+}
+
+fn contents(path: &Path) -> Result<Vec<u8>, ReadError> {
+    std::fs::read(path).map_err(|error| unlocated(error.into()))
+}
+
+fn unlocated(cause: Cause) -> ReadError {
+    ReadError {
         location: None,
         cause,
-    };
-    let format = Format::of_path(path).ok_or_else(|| unlocated(Cause::UnknownFormat))?;
-    read(
-        &std::fs::read(path).map_err(|error| unlocated(error.into()))?,
-        format,
-    )
+    }
 }
 
 /// Reads a system from the contents of a file.
 pub fn read(bytes: &[u8], format: Format) -> Result<System, ReadError> {
-    let content = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-    let result = match format {
+    read_with(bytes, format, |content| match format {
         Format::Vmt => vmt::read(content),
         Format::Btor2 => btor2::read(content),
         Format::AigerAscii | Format::AigerBinary => aiger::read(content),
-    };
-    result.map_err(|fault| fault.locate(content, bytes.len() - content.len(), format))
+        Format::Dve => Ok(Dve::parse(content)?.finish(false).lower()),
+    })
+}
+
+/// Runs a reader on what follows the byte-order mark, and locates its fault.
+fn read_with<Model>(
+    bytes: &[u8],
+    format: Format,
+    reader: impl FnOnce(&[u8]) -> error::Parsed<Model>,
+) -> Result<Model, ReadError> {
+    let content = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    reader(content).map_err(|fault| fault.locate(content, bytes.len() - content.len(), format))
 }
 
 /// Writes a system so that every property keeps its verdict.
@@ -76,6 +94,10 @@ pub fn write(system: &System, format: Format, output: &mut impl Write) -> Result
         Format::Vmt => vmt::write(system, &mut output)?,
         Format::Btor2 => btor2::write(system, &mut output)?,
         Format::AigerAscii | Format::AigerBinary => aiger::write(system, format, &mut output)?,
+        Format::Dve => {
+            let feature = "a transition system".into();
+            return Err(WriteError::Inexpressible { format, feature });
+        }
     }
     Ok(output.flush()?)
 }
@@ -88,6 +110,7 @@ impl std::fmt::Display for Format {
             Format::Vmt => "VMT",
             Format::Btor2 => "BTOR2",
             Format::AigerAscii | Format::AigerBinary => "AIGER",
+            Format::Dve => "DVE",
         })
     }
 }
