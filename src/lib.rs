@@ -22,6 +22,8 @@ pub mod circuit;
 pub mod cli;
 pub mod control;
 pub mod evidence;
+pub mod explicit;
+pub mod ltl;
 pub mod output;
 pub mod portfolio;
 pub mod report;

@@ -4,11 +4,13 @@
 //! replayed by the word-level evaluator, and certificates are re-proved by CaDiCaL.
 
 mod certificate;
+mod lasso;
 mod reduction;
 mod replay;
 mod vacuity;
 
 pub use certificate::{Certificate, Checker, Induction, Invariant};
+pub use lasso::replay_lasso;
 pub use reduction::check_rewriting;
 pub use replay::replay;
 pub use vacuity::vacuity;

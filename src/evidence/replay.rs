@@ -24,6 +24,18 @@ pub fn replay(
     choice: impl Fn(usize, Term) -> Value,
     control: &Control,
 ) -> Result<Trace, Rejection> {
+    let is_bad = |_, evaluator: &mut Evaluator| evaluator.holds(bad);
+    replay_until(system, is_bad, step_count, choice, control)
+}
+
+/// The trace up to the first step that `is_last` accepts, given the values at that step.
+pub(super) fn replay_until(
+    system: &System,
+    mut is_last: impl FnMut(usize, &mut Evaluator) -> Result<bool, EvaluationError>,
+    step_count: usize,
+    choice: impl Fn(usize, Term) -> Value,
+    control: &Control,
+) -> Result<Trace, Rejection> {
     let mut evaluator = Evaluator::new(&system.terms);
     let mut trace = Trace::default();
     for step in 0..step_count {
@@ -57,7 +69,7 @@ pub fn replay(
         }
         require_all(&mut evaluator, &system.constraints, "a constraint", step)?;
         trace.steps.push(values);
-        if evaluator.holds(bad)? {
+        if is_last(step, &mut evaluator)? {
             return Ok(trace);
         }
         require_all(
