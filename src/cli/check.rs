@@ -13,14 +13,14 @@ use vmt::System;
 
 use super::summary::Summary;
 use super::supervise::{Limits, Listener, supervise};
-use super::{model, print, print_json};
+use super::{explicit, print, print_json};
 use crate::control::Control;
 use crate::portfolio::{Engine, Event, Options, Outcome, Request};
 use crate::symbolic::Board;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A VMT (.vmt, .smt2), BTOR2 (.btor2, .btor) or AIGER (.aag, .aig) file
+    /// A VMT (.vmt, .smt2), BTOR2 (.btor2, .btor), AIGER (.aag, .aig) or DVE (.dve) file
     #[arg(required = true)]
     model: Option<PathBuf>,
     #[arg(long, value_enum, default_value = "auto")]
@@ -45,6 +45,8 @@ pub struct Arguments {
     /// Do not look for constant and equal signals
     #[arg(long)]
     no_simplify: bool,
+    #[command(flatten)]
+    explicit: explicit::Arguments,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -59,13 +61,15 @@ enum EngineName {
     Ic3,
     /// IC3 with state variables hidden until they are needed
     Ic3va,
+    /// Explicit search of every state, for safety and LTL; the default for DVE
+    Owcty,
 }
 
 impl Arguments {
     fn options(&self) -> Options {
         Options {
             engine: match self.engine {
-                EngineName::Auto => Engine::Auto,
+                EngineName::Auto | EngineName::Owcty => Engine::Auto,
                 EngineName::Bmc => Engine::Bmc,
                 EngineName::Kind => Engine::Kind,
                 EngineName::Ic3 => Engine::Ic3,
@@ -85,11 +89,17 @@ pub struct Task {
     pub system: System,
     pub properties: Vec<usize>,
     pub board: Board,
+    /// Present if the search is explicit.
+    pub progress: Option<explicit::Meter>,
+    pub source: Option<explicit::Source>,
 }
 
-enum Message {
+pub enum Message {
     Read(Arc<Task>),
     Event(Event),
+    Notice(String),
+    /// Why the work has left properties undecided.
+    Halted(String),
     Refused(miette::Report),
 }
 
@@ -100,6 +110,8 @@ pub struct Heard {
     /// By property of the task, with the time at which it came.
     pub outcomes: Vec<Option<(Outcome, Duration)>>,
     pub crashes: Vec<String>,
+    pub notices: Vec<String>,
+    pub halt: Option<String>,
     undecided: usize,
     refusal: Option<miette::Report>,
 }
@@ -117,6 +129,8 @@ impl Listener<Message> for Heard {
                 self.undecided -= 1;
             }
             Message::Event(Event::Crashed(message)) => self.crashes.push(message),
+            Message::Notice(notice) => self.notices.push(notice),
+            Message::Halted(reason) => self.halt = Some(reason),
             Message::Refused(error) => self.refusal = Some(error),
         }
         if self.undecided == 0 {
@@ -128,11 +142,17 @@ impl Listener<Message> for Heard {
 
     fn progress(&self) -> String {
         let Some(Task {
-            board, properties, ..
+            board,
+            properties,
+            progress,
+            ..
         }) = self.task.as_deref()
         else {
             return "reading".to_owned();
         };
+        if let Some(progress) = progress {
+            return progress.to_string();
+        }
         let total = properties.len();
         let open = (0..total).filter(|&property| board.is_open(property));
         let state = match open.map(|property| board.bound(property)).min() {
@@ -150,6 +170,8 @@ pub fn run(arguments: Arguments, json: bool) -> miette::Result<u8> {
         task: None,
         outcomes: Vec::new(),
         crashes: Vec::new(),
+        notices: Vec::new(),
+        halt: None,
         undecided: 0,
         refusal: None,
     };
@@ -177,16 +199,44 @@ pub fn run(arguments: Arguments, json: bool) -> miette::Result<u8> {
 
 fn work(arguments: &Arguments, options: &Options, sender: &Sender<Message>) -> miette::Result<()> {
     let path = arguments.model.as_deref().expect("clap requires a model");
-    let system = model::read(path)?;
+    let (mut system, source) = arguments.explicit.read(path)?;
     let located = |error: &dyn std::fmt::Display| miette!("{}: {error}", path.display());
-    let properties = choose(&system, &arguments.property).map_err(|error| located(&error))?;
+    let names = arguments
+        .explicit
+        .selection(&arguments.property, source.as_ref());
+    let mut properties = choose(&system, &names).map_err(|error| located(&error))?;
+    let is_explicit = match arguments.engine {
+        EngineName::Auto => source.is_some() || arguments.explicit.needs_search(),
+        EngineName::Owcty => true,
+        _ if arguments.explicit.needs_search() => {
+            bail!("--ltl and --exhaustive need --engine owcty")
+        }
+        _ => false,
+    };
+    if is_explicit && source.is_none() {
+        // What only the other properties read is then left out of the states.
+        system.properties = properties
+            .iter()
+            .map(|&it| system.properties[it].clone())
+            .collect();
+        properties = (0..properties.len()).collect();
+    }
     let board = Board::new(properties.len());
     let task = Arc::new(Task {
         system,
         properties,
         board,
+        progress: is_explicit.then(explicit::Meter::default),
+        source,
     });
     drop(sender.send(Message::Read(task.clone())));
+    for warning in task.source.iter().flat_map(explicit::Source::warnings) {
+        drop(sender.send(Message::Notice(warning.clone())));
+    }
+    if let Some(meter) = &task.progress {
+        let result = arguments.explicit.search(&task, meter, options, sender);
+        return result.map_err(|error| located(&error));
+    }
     let request = Request {
         system: &task.system,
         properties: &task.properties,

@@ -5,6 +5,8 @@
 
 mod bench;
 mod check;
+mod explicit;
+mod ltl;
 mod model;
 mod summary;
 mod supervise;
@@ -29,6 +31,7 @@ Examples:
   verify design.btor2                      every property, with the fastest engines
   verify model.vmt --engine ic3va          IC3 with hidden variables
   verify model.aig --engine bmc --depth 40
+  verify protocol.dve --ltl 'G F P.done' --fair
   verify convert design.btor2 design.vmt
 
 Exit codes: 0 holds, 1 violated, 2 bad input, 3 undecided, 4 our own fault";
@@ -52,6 +55,8 @@ struct Arguments {
 enum Command {
     /// Rewrite a model in the format of another file's extension
     Convert(model::ConvertArguments),
+    /// Print the Büchi automaton of an LTL formula, as HOA
+    Ltl(ltl::Arguments),
     /// Race engines and peers over a suite of models
     Bench(Box<bench::Arguments>),
 }
@@ -65,6 +70,7 @@ pub fn main() -> ExitCode {
     } = Arguments::parse();
     let result = std::panic::catch_unwind(|| match command {
         None => check::run(check, json),
+        Some(Command::Ltl(arguments)) => ltl::run(arguments, json),
         Some(Command::Convert(arguments)) => model::convert(&arguments, json),
         Some(Command::Bench(arguments)) => bench::run(&arguments, json),
     });

@@ -18,10 +18,12 @@ pub struct ConvertArguments {
 }
 
 pub fn read(path: &Path) -> miette::Result<System> {
-    vmt::read_file(path).map_err(|error| {
-        let space = if error.location.is_some() { "" } else { " " };
-        miette!("{}:{space}{error}", path.display())
-    })
+    vmt::read_file(path).map_err(|error| unreadable(path, &error))
+}
+
+pub fn unreadable(path: &Path, error: &vmt::ReadError) -> miette::Report {
+    let space = if error.location.is_some() { "" } else { " " };
+    miette!("{}:{space}{error}", path.display())
 }
 
 pub fn convert(arguments: &ConvertArguments, json: bool) -> miette::Result<u8> {

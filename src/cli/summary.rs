@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::sync::atomic::Ordering::Relaxed;
 
 use serde::Serialize;
-use vmt::{System, Trace};
+use vmt::Trace;
 
 use super::check::{Heard, Task};
 use super::supervise::Ending;
@@ -30,6 +30,8 @@ pub struct Summary<'a> {
     /// Why some property is undecided.
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<String>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    notices: &'a [String],
     properties: Vec<Row<'a>>,
     stats: Statistics,
     #[serde(skip)]
@@ -46,6 +48,9 @@ struct Row<'a> {
     /// The step at which it is violated.
     #[serde(skip_serializing_if = "Option::is_none")]
     step: Option<usize>,
+    /// For a lasso, the earlier step that `step` repeats.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    loop_start: Option<usize>,
     /// At how many steps an undecided property is known to hold.
     #[serde(skip_serializing_if = "Option::is_none")]
     bound: Option<usize>,
@@ -54,7 +59,9 @@ struct Row<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<String>,
     #[serde(skip)]
-    trace: Option<(&'a System, usize, &'a Trace)>,
+    trace: Option<(&'a Task, usize, &'a Trace)>,
+    #[serde(skip)]
+    is_exhausted: bool,
 }
 
 #[derive(Default, Serialize)]
@@ -66,6 +73,10 @@ struct Statistics {
     #[serde(skip_serializing_if = "Option::is_none")]
     visible_variables: Option<usize>,
     check_seconds: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    states: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    transitions: Option<u64>,
 }
 
 impl<'a> Summary<'a> {
@@ -78,6 +89,7 @@ impl<'a> Summary<'a> {
             verdict: Answer::Unknown,
             vacuous: None,
             reason: Some(format!("{ending} while reading the model")),
+            notices: &heard.notices,
             properties: Vec::new(),
             stats: Statistics::default(),
             is_our_fault: ending == Ending::Crashed
@@ -93,7 +105,10 @@ impl<'a> Summary<'a> {
         summary.vacuous = rows.iter().find_map(|row| row.vacuous);
         summary.reason = rows.iter().find_map(|row| row.reason.clone());
         summary.properties = rows;
+        let (states, transitions) = task.progress.as_ref().map(|it| it.counts()).unzip();
         summary.stats = Statistics {
+            states,
+            transitions,
             solver_calls: task.board.solver_calls.load(Relaxed),
             refinements: task.board.refinements.load(Relaxed),
             state_variables: task.board.state_variables.load(Relaxed),
@@ -116,8 +131,13 @@ impl<'a> Summary<'a> {
 
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         for row in &self.properties {
-            if let Some((system, property, steps)) = row.trace {
-                trace::write(out, system, property, steps)?;
+            if let Some((task, property, steps)) = row.trace {
+                match &task.source {
+                    Some(source) => {
+                        source.write(out, &task.system, property, steps, row.loop_start)?
+                    }
+                    None => trace::write(out, &task.system, property, steps)?,
+                }
             }
         }
         for row in &self.properties {
@@ -133,6 +153,12 @@ impl<'a> Summary<'a> {
                 out,
                 "state variables visible: {visible} of {state_variables}; refinements: {refinements}"
             )?;
+        }
+        if let Some((states, transitions)) = self.stats.states.zip(self.stats.transitions) {
+            writeln!(out, "states: {states}; transitions: {transitions}")?;
+        }
+        for notice in self.notices {
+            writeln!(out, "note: {notice}")?;
         }
         if let Some(reason) = self.vacuous {
             writeln!(
@@ -165,17 +191,23 @@ impl<'a> Row<'a> {
             } else {
                 " while checking evidence"
             };
-            row.reason = Some(format!("{ending}{phase}"));
-            row.bound = Some(task.board.bound(position));
+            row.reason = heard.halt.clone().or(Some(format!("{ending}{phase}")));
+            row.bound = task.progress.is_none().then(|| task.board.bound(position));
             return row;
         };
         (row.engine, row.checked, row.seconds) =
             (Some(outcome.engine), outcome.checked, time.as_secs_f64());
         match &outcome.verdict {
             Verdict::Safe { vacuous, .. } => (row.verdict, row.vacuous) = (Answer::Safe, *vacuous),
-            Verdict::Unsafe(trace) => {
+            Verdict::Exhausted { vacuous } => {
+                (row.verdict, row.vacuous, row.is_exhausted) = (Answer::Safe, *vacuous, true)
+            }
+            Verdict::Unsafe(trace) | Verdict::Lasso(trace, _) => {
+                if let Verdict::Lasso(_, start) = outcome.verdict {
+                    row.loop_start = Some(start);
+                }
                 (row.verdict, row.step) = (Answer::Unsafe, Some(trace.steps.len() - 1));
-                row.trace = Some((&task.system, property, trace));
+                row.trace = Some((task, property, trace));
             }
             Verdict::Fault(reason) => {
                 row.reason = Some(format!("internal error, please report it: {reason}"))
@@ -191,11 +223,17 @@ impl<'a> Row<'a> {
             (Answer::Safe, _) => {
                 let evidence = if self.checked {
                     "proof checked"
+                } else if self.is_exhausted {
+                    "no certificate"
                 } else {
                     "proof not checked"
                 };
                 writeln!(out, "{name}: safe ({engine}, {evidence}, {seconds:.2} s)")
             }
+            (_, Some(step)) if let Some(start) = self.loop_start => writeln!(
+                out,
+                "{name}: unsafe, step {step} repeats step {start} ({engine}, lasso replayed, {seconds:.2} s)"
+            ),
             (_, Some(step)) => writeln!(
                 out,
                 "{name}: unsafe at step {step} ({engine}, trace replayed, {seconds:.2} s)"

@@ -12,6 +12,7 @@ use super::{Event, Request};
 use crate::circuit::{Layout, Run};
 use crate::control::{Control, Stopped};
 use crate::evidence::{Certificate, Checker, Rejection, check_rewriting, replay, vacuity};
+use crate::explicit;
 use crate::symbolic::Finding;
 
 #[derive(Clone)]
@@ -21,7 +22,13 @@ pub enum Verdict {
         /// Why the property holds for want of any run, if it does.
         vacuous: Option<&'static str>,
     },
+    /// Safe, by a complete explicit search, which leaves no certificate.
+    Exhausted {
+        vacuous: Option<&'static str>,
+    },
     Unsafe(Trace),
+    /// Unsafe, by a run whose last step repeats this earlier one.
+    Lasso(Trace, usize),
     /// Our own fault: the evidence failed its check, for this reason.
     Fault(String),
 }
@@ -32,6 +39,26 @@ pub struct Outcome {
     pub engine: &'static str,
     pub checked: bool,
     pub check_time: Duration,
+}
+
+impl From<explicit::Verdict> for Outcome {
+    fn from(verdict: explicit::Verdict) -> Self {
+        let checked = matches!(verdict, explicit::Verdict::Unsafe { .. });
+        let verdict = match verdict {
+            explicit::Verdict::Safe { vacuous } => Verdict::Exhausted { vacuous },
+            explicit::Verdict::Unsafe { trace, loop_start } => match loop_start {
+                Some(start) => Verdict::Lasso(trace, start),
+                None => Verdict::Unsafe(trace),
+            },
+            explicit::Verdict::Fault(reason) => Verdict::Fault(reason),
+        };
+        Self {
+            verdict,
+            engine: "owcty",
+            checked,
+            check_time: Duration::ZERO,
+        }
+    }
 }
 
 pub(super) struct Judge<'a> {

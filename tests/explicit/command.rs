@@ -1,0 +1,155 @@
+//! The command line: output, exit codes and limits.
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+const PETERSON: &str = "benchmarks/dve/peterson.dve";
+const ENDLESS: &str = "int x, y, z; process P { state s; init s; assert s: x + y + z != 60000;
+    trans s -> s { effect x = x + 1; }, -> s { effect y = y + 1; }, -> s { effect z = z + 1; }; }
+    system async;";
+
+/// The exit code, and all that is printed but for times.
+fn verify(arguments: &[&str]) -> (i32, String) {
+    let output = assert_cmd::cargo::cargo_bin_cmd!("verify")
+        .args(arguments)
+        .output()
+        .unwrap();
+    let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+    let timeless = |line: &str| match line.strip_suffix(" s)").and_then(|it| it.rsplit_once(", ")) {
+        Some((start, _)) => format!("{start})\n"),
+        None => format!("{line}\n"),
+    };
+    (
+        output.status.code().unwrap(),
+        text.lines().map(timeless).collect(),
+    )
+}
+
+fn json(arguments: &[&str]) -> (i32, Value) {
+    let (code, text) = verify(&[arguments, &["--json"]].concat());
+    (code, serde_json::from_str(&text).unwrap())
+}
+
+fn file(name: &str, text: &str) -> (TempDir, String) {
+    let directory = TempDir::new().unwrap();
+    let path: PathBuf = directory.path().join(name);
+    std::fs::write(&path, text).unwrap();
+    (directory, path.to_str().unwrap().to_owned())
+}
+
+#[test]
+fn a_safe_model_has_counts_and_no_certificate() {
+    let (code, result) = json(&[PETERSON, "--exhaustive"]);
+    assert_eq!((code, &result["verdict"]), (0, &"safe".into()));
+    assert_eq!(result["properties"][0]["engine"], "owcty");
+    assert_eq!(result["properties"][0]["checked"], false);
+    assert_eq!(
+        [&result["stats"]["states"], &result["stats"]["transitions"]],
+        [20, 34]
+    );
+}
+
+#[test]
+fn ic3_proves_a_dve_model() {
+    let (code, result) = json(&[PETERSON, "--engine", "ic3"]);
+    assert_eq!(
+        (code, &result["properties"][0]["checked"]),
+        (0, &true.into())
+    );
+}
+
+#[test]
+fn a_lasso_is_told_by_processes_and_fairness_removes_it() {
+    let arguments = [PETERSON, "--ltl", "G F Left.critical", "--jobs", "1"];
+    let (code, text) = verify(&arguments);
+    assert_eq!(code, 1);
+    insta::assert_snapshot!(text);
+    assert_eq!(verify(&[&arguments[..], &["--fair"]].concat()).0, 0);
+    assert_eq!(
+        verify(&[PETERSON, "--ltl", "G (Left.wait -> F Left.critical)"]).0,
+        0
+    );
+}
+
+#[test]
+fn a_deadlock_is_a_violation_only_on_request() {
+    let model = "benchmarks/dve/philosophers.dve";
+    assert_eq!(verify(&[model]).0, 0);
+    let (code, text) = verify(&[model, "--deadlock", "--jobs", "1"]);
+    assert_eq!(code, 1);
+    insta::assert_snapshot!(text);
+}
+
+#[test]
+fn a_property_process_is_checked_beside_the_assertions() {
+    let (code, result) = json(&["benchmarks/dve/alternating_bit.dve", "--exhaustive"]);
+    let properties = result["properties"].as_array().unwrap();
+    let verdicts: Vec<&Value> = properties.iter().map(|it| &it["verdict"]).collect();
+    assert_eq!(code, 1);
+    assert_eq!(verdicts, ["unsafe", "safe", "safe"]);
+    assert!(properties[0]["loop_start"].is_u64());
+}
+
+#[test]
+fn a_wrapped_store_is_a_notice_or_a_violation() {
+    let text = "byte x; process P { state s, t; init s; trans s -> t { effect x = x - 1; }; } system async;";
+    let (_directory, path) = file("wrap.dve", text);
+    let (notice, strict) = (verify(&[&path]), verify(&[&path, "--strict"]));
+    assert_eq!([notice.0, strict.0], [0, 1]);
+    insta::assert_snapshot!(notice.1 + &strict.1);
+}
+
+#[test]
+fn line_ends_a_byte_order_mark_and_letter_case_change_nothing() {
+    let text = std::fs::read_to_string(PETERSON)
+        .unwrap()
+        .replace('\n', "\r\n");
+    let (_directory, path) = file("MODEL.DVE", &format!("\u{feff}{text}"));
+    let check = |path| verify(&[path, "--ltl", "G F Left.critical", "--jobs", "1"]);
+    assert_eq!(check(&path), check(PETERSON));
+}
+
+#[test]
+fn limits_end_a_search_with_its_figures() {
+    let (_directory, path) = file("endless.dve", ENDLESS);
+    for (limit, reason) in [
+        (["--memory", "60"], "memory limit reached"),
+        (["--timeout", "0.2"], "time limit reached"),
+        (["--depth", "3"], "depth limit reached"),
+    ] {
+        let (code, result) = json(&[&path, limit[0], limit[1]]);
+        assert_eq!((code, &result["verdict"]), (3, &"unknown".into()));
+        assert!(result["reason"].as_str().unwrap().starts_with(reason));
+        assert!(limit[0] == "--timeout" || result["stats"]["states"].as_u64() > Some(0));
+    }
+}
+
+#[test]
+fn a_formula_can_be_about_a_circuit() {
+    let text =
+        "1 sort bitvec 2\n2 zero 1\n3 state 1 count\n4 init 1 3 2\n5 inc 1 3\n6 next 1 3 5\n";
+    let (_directory, path) = file("counter.btor2", text);
+    assert_eq!(
+        verify(&[&path, "--ltl", "G (count == 3 -> X count < 1)"]).0,
+        0
+    );
+    assert_eq!(verify(&[&path, "--ltl", "F G count > 0"]).0, 1);
+    for refused in [
+        &["--ltl", "F count"][..],
+        &["--deadlock"],
+        &["--ltl", "true", "--engine", "bmc"],
+    ] {
+        assert_eq!(verify(&[&[&*path], refused].concat()).0, 2);
+    }
+}
+
+#[test]
+fn an_automaton_is_printed_as_hoa() {
+    let (code, text) = verify(&["ltl", "G (request -> F grant)"]);
+    assert_eq!(code, 0);
+    insta::assert_snapshot!(text);
+    assert_eq!(json(&["ltl", "a U b"]).1["states"], 2);
+    assert_eq!(verify(&["ltl", "a U"]).0, 2);
+}
