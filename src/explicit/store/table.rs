@@ -212,7 +212,7 @@ impl Shard {
     }
 
     fn capacity(&self) -> usize {
-        self.buckets.len() * SLOTS * if self.is_roomy() { 70 } else { 85 } / 100
+        self.buckets.len() * SLOTS * if self.is_roomy() { 70 } else { 78 } / 100
     }
 
     /// Homes keep their order as the table grows, so this streams through both arrays.
