@@ -18,8 +18,10 @@
 //! The modules are layers: `docs/architecture.md` says which may use which.
 
 pub mod bench;
+pub mod campaign;
 pub mod circuit;
 pub mod cli;
+pub mod coherence;
 pub mod control;
 pub mod evidence;
 pub mod explicit;

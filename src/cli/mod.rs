@@ -4,10 +4,14 @@
 //! standard output is exactly one object, even after an error.
 
 mod bench;
+mod campaign;
 mod check;
+mod consistency;
 mod explicit;
 mod ltl;
 mod model;
+mod protocol;
+mod replay;
 mod summary;
 mod supervise;
 mod trace;
@@ -57,6 +61,14 @@ enum Command {
     Convert(model::ConvertArguments),
     /// Print the Büchi automaton of an LTL formula, as HOA
     Ltl(ltl::Arguments),
+    /// Check a small configuration of a coherence protocol exhaustively, or export it
+    Protocol(protocol::Arguments),
+    /// Simulate random tests on a coherence protocol, and measure their coverage
+    Campaign(campaign::Arguments),
+    /// Run a saved test again
+    Replay(replay::Arguments),
+    /// Check traces of loads and stores against a memory model
+    Consistency(consistency::Arguments),
     /// Race engines and peers over a suite of models
     Bench(Box<bench::Arguments>),
 }
@@ -71,6 +83,10 @@ pub fn main() -> ExitCode {
     let result = std::panic::catch_unwind(|| match command {
         None => check::run(check, json),
         Some(Command::Ltl(arguments)) => ltl::run(arguments, json),
+        Some(Command::Protocol(arguments)) => protocol::run(arguments, json),
+        Some(Command::Campaign(arguments)) => campaign::run(arguments, json),
+        Some(Command::Replay(arguments)) => replay::run(arguments, json),
+        Some(Command::Consistency(arguments)) => consistency::run(arguments, json),
         Some(Command::Convert(arguments)) => model::convert(&arguments, json),
         Some(Command::Bench(arguments)) => bench::run(&arguments, json),
     });

@@ -26,19 +26,23 @@ pub fn unreadable(path: &Path, error: &vmt::ReadError) -> miette::Report {
     miette!("{}:{space}{error}", path.display())
 }
 
-pub fn convert(arguments: &ConvertArguments, json: bool) -> miette::Result<u8> {
-    let ConvertArguments { input, output } = arguments;
+/// Writes a system in the format of the path's extension. For AIGER it is first lowered to bits.
+pub fn write(path: &Path, system: &mut System) -> miette::Result<()> {
     let unwritable =
-        |cause: &dyn std::fmt::Display| miette!("cannot write {}: {cause}", output.display());
-    let format = Format::of_path(output).ok_or_else(|| unwritable(&vmt::Cause::UnknownFormat))?;
-    let mut system = read(input)?;
+        |cause: &dyn std::fmt::Display| miette!("cannot write {}: {cause}", path.display());
+    let format = Format::of_path(path).ok_or_else(|| unwritable(&vmt::Cause::UnknownFormat))?;
     if matches!(format, Format::AigerAscii | Format::AigerBinary) {
-        system = lower(&system).map_err(|error| unwritable(&error))?;
+        *system = lower(system).map_err(|error| unwritable(&error))?;
     }
-    write_atomically(output, |mut out| {
-        vmt::write(&system, format, &mut out).map_err(std::io::Error::other)
+    write_atomically(path, |mut out| {
+        vmt::write(system, format, &mut out).map_err(std::io::Error::other)
     })
-    .map_err(|error| unwritable(&error))?;
+    .map_err(|error| unwritable(&error))
+}
+
+pub fn convert(arguments: &ConvertArguments, json: bool) -> miette::Result<u8> {
+    let mut system = read(&arguments.input)?;
+    write(&arguments.output, &mut system)?;
     if json {
         print_json(&serde_json::json!({
             "inputs": system.inputs.len(),
