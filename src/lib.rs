@@ -31,6 +31,7 @@ pub mod portfolio;
 pub mod report;
 pub mod sat;
 pub mod symbolic;
+pub mod verilog;
 
 pub use vmt;
 

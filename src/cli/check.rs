@@ -13,14 +13,15 @@ use vmt::System;
 
 use super::summary::Summary;
 use super::supervise::{Limits, Listener, supervise};
-use super::{explicit, print, print_json};
+use super::{explicit, print, print_json, verilog};
 use crate::control::Control;
 use crate::portfolio::{Engine, Event, Options, Outcome, Request};
 use crate::symbolic::Board;
+use crate::verilog::{Origin, Role};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A VMT (.vmt, .smt2), BTOR2 (.btor2, .btor), AIGER (.aag, .aig) or DVE (.dve) file
+    /// A Verilog (.v, .sv), VMT (.vmt, .smt2), BTOR2 (.btor2, .btor), AIGER (.aag, .aig) or DVE (.dve) file
     #[arg(required = true)]
     model: Option<PathBuf>,
     #[arg(long, value_enum, default_value = "auto")]
@@ -47,6 +48,8 @@ pub struct Arguments {
     no_simplify: bool,
     #[command(flatten)]
     explicit: explicit::Arguments,
+    #[command(flatten)]
+    verilog: verilog::Arguments,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -87,6 +90,9 @@ impl Arguments {
 /// A model that has been read, and the properties to check in it.
 pub struct Task {
     pub system: System,
+    /// For Verilog, one for each property of the system.
+    pub origins: Vec<Origin>,
+    pub notes: Vec<String>,
     pub properties: Vec<usize>,
     pub board: Board,
     /// Present if the search is explicit.
@@ -199,12 +205,19 @@ pub fn run(arguments: Arguments, json: bool) -> miette::Result<u8> {
 
 fn work(arguments: &Arguments, options: &Options, sender: &Sender<Message>) -> miette::Result<()> {
     let path = arguments.model.as_deref().expect("clap requires a model");
-    let (mut system, source) = arguments.explicit.read(path)?;
+    let design = arguments.verilog.read(path, arguments.limits.timeout)?;
+    let ((mut system, source), origins, notes) = match design {
+        Some(_) if arguments.explicit != explicit::Arguments::default() => {
+            bail!("the options for explicit search and DVE do not apply to Verilog")
+        }
+        Some(design) => ((design.system, None), design.origins, design.notes),
+        None => (arguments.explicit.read(path)?, Vec::new(), Vec::new()),
+    };
     let located = |error: &dyn std::fmt::Display| miette!("{}: {error}", path.display());
     let names = arguments
         .explicit
         .selection(&arguments.property, source.as_ref());
-    let mut properties = choose(&system, &names).map_err(|error| located(&error))?;
+    let mut properties = choose(&system, &origins, &names).map_err(|error| located(&error))?;
     let is_explicit = match arguments.engine {
         EngineName::Auto => source.is_some() || arguments.explicit.needs_search(),
         EngineName::Owcty => true,
@@ -213,7 +226,7 @@ fn work(arguments: &Arguments, options: &Options, sender: &Sender<Message>) -> m
         }
         _ => false,
     };
-    if is_explicit && source.is_none() {
+    if is_explicit && source.is_none() && origins.is_empty() {
         // What only the other properties read is then left out of the states.
         system.properties = properties
             .iter()
@@ -224,6 +237,8 @@ fn work(arguments: &Arguments, options: &Options, sender: &Sender<Message>) -> m
     let board = Board::new(properties.len());
     let task = Arc::new(Task {
         system,
+        origins,
+        notes,
         properties,
         board,
         progress: is_explicit.then(explicit::Meter::default),
@@ -248,13 +263,17 @@ fn work(arguments: &Arguments, options: &Options, sender: &Sender<Message>) -> m
     request.run().map_err(|error| located(&error))
 }
 
-/// The positions of the properties with these `names`, or of all if there are none.
-fn choose(system: &System, names: &[String]) -> miette::Result<Vec<usize>> {
+/// The positions of the properties with these `names`, or of all if there are none. An
+/// assertion brings its trigger along.
+fn choose(system: &System, origins: &[Origin], names: &[String]) -> miette::Result<Vec<usize>> {
     let known: Vec<&str> = system
         .properties
         .iter()
         .map(|property| &*property.name)
         .collect();
+    let is_trigger = |origin: &&Origin| matches!(origin.role, Role::Trigger(_));
+    let (count, triggers) = (known.len(), origins.iter().filter(is_trigger).count());
+    let known = &known[..count - triggers];
     if known.is_empty() {
         bail!("the model has no property");
     }
@@ -265,7 +284,12 @@ fn choose(system: &System, names: &[String]) -> miette::Result<Vec<usize>> {
             known[..known.len().min(20)].join(", ")
         );
     }
-    let is_chosen =
-        |&position: &usize| names.is_empty() || names.iter().any(|name| name == known[position]);
-    Ok((0..known.len()).filter(is_chosen).collect())
+    let is_chosen = |&position: &usize| {
+        let owner = match origins.get(position).map(|origin| origin.role) {
+            Some(Role::Trigger(assertion)) => assertion,
+            _ => position,
+        };
+        names.is_empty() || names.iter().any(|name| name == known[owner])
+    };
+    Ok((0..count).filter(is_chosen).collect())
 }

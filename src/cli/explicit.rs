@@ -22,7 +22,7 @@ use crate::portfolio;
 /// The name of the property that `--ltl` adds.
 const FORMULA: &str = "ltl";
 
-#[derive(clap::Args)]
+#[derive(Default, PartialEq, clap::Args)]
 #[group(id = "explicit")]
 #[command(next_help_heading = "Explicit search and DVE")]
 pub struct Arguments {

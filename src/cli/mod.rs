@@ -15,6 +15,7 @@ mod replay;
 mod summary;
 mod supervise;
 mod trace;
+mod verilog;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -32,6 +33,7 @@ mod exit {
 
 const EXAMPLES: &str = "\
 Examples:
+  verify fifo.sv --top fifo --reset rst_n  the assertions of a Verilog design
   verify design.btor2                      every property, with the fastest engines
   verify model.vmt --engine ic3va          IC3 with hidden variables
   verify model.aig --engine bmc --depth 40
@@ -51,7 +53,7 @@ struct Arguments {
     #[command(flatten)]
     check: check::Arguments,
     /// Print one JSON object
-    #[arg(long, global = true)]
+    #[arg(long, global = true, help_heading = None)]
     json: bool,
 }
 

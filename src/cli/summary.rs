@@ -1,6 +1,6 @@
 //! The result of `verify MODEL`, as text, as JSON and as an exit code.
 //!
-//! Invariant: the whole is `safe` only if every property is.
+//! Invariant: the whole is `safe` only if every property is, and every cover is decided.
 
 use std::io::{self, Write};
 use std::sync::atomic::Ordering::Relaxed;
@@ -12,10 +12,14 @@ use super::check::{Heard, Task};
 use super::supervise::Ending;
 use super::{exit, trace};
 use crate::portfolio::{Engine, Verdict};
+use crate::verilog::Role;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 enum Answer {
+    /// Of a cover, as is `Unreachable`.
+    Reached,
+    Unreachable,
     Safe,
     #[default]
     Unknown,
@@ -33,6 +37,9 @@ pub struct Summary<'a> {
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     notices: &'a [String],
     properties: Vec<Row<'a>>,
+    /// What was assumed about a Verilog design.
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    notes: &'a [String],
     stats: Statistics,
     #[serde(skip)]
     is_our_fault: bool,
@@ -41,7 +48,13 @@ pub struct Summary<'a> {
 #[derive(Default, Serialize)]
 struct Row<'a> {
     name: &'a str,
+    /// As `file:line`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    place: Option<String>,
     verdict: Answer,
+    /// Whether an assertion that has a trigger is ever put to the test.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    trigger: Option<Answer>,
     engine: Option<&'static str>,
     checked: bool,
     seconds: f64,
@@ -91,6 +104,7 @@ impl<'a> Summary<'a> {
             reason: Some(format!("{ending} while reading the model")),
             notices: &heard.notices,
             properties: Vec::new(),
+            notes: &[],
             stats: Statistics::default(),
             is_our_fault: ending == Ending::Crashed
                 || outcomes().any(|outcome| matches!(outcome.verdict, Verdict::Fault(_))),
@@ -98,10 +112,20 @@ impl<'a> Summary<'a> {
         let Some(task) = heard.task.as_deref() else {
             return summary;
         };
-        let rows: Vec<Row> = (0..task.properties.len())
-            .map(|one| Row::new(heard, task, one, ending))
-            .collect();
-        summary.verdict = rows.iter().map(|row| row.verdict).max().unwrap_or_default();
+        let mut rows: Vec<Row> = Vec::new();
+        for (position, &property) in task.properties.iter().enumerate() {
+            let row = Row::new(heard, task, position, ending);
+            match task.origins.get(property).map(|origin| origin.role) {
+                Some(Role::Trigger(assertion)) => {
+                    let owner = task.properties.partition_point(|&other| other < assertion);
+                    rows[owner].trigger = Some(row.verdict);
+                }
+                _ => rows.push(row),
+            }
+        }
+        let worst = rows.iter().map(|row| row.verdict).max();
+        summary.verdict = worst.unwrap_or_default().max(Answer::Safe);
+        summary.notes = &task.notes;
         summary.vacuous = rows.iter().find_map(|row| row.vacuous);
         summary.reason = rows.iter().find_map(|row| row.reason.clone());
         summary.properties = rows;
@@ -123,7 +147,7 @@ impl<'a> Summary<'a> {
     pub fn exit_code(&self) -> u8 {
         match self.verdict {
             _ if self.is_our_fault => exit::OUR_FAULT,
-            Answer::Safe => exit::HOLDS,
+            Answer::Safe | Answer::Reached | Answer::Unreachable => exit::HOLDS,
             Answer::Unsafe => exit::VIOLATED,
             Answer::Unknown => exit::UNDECIDED,
         }
@@ -136,9 +160,12 @@ impl<'a> Summary<'a> {
                     Some(source) => {
                         source.write(out, &task.system, property, steps, row.loop_start)?
                     }
-                    None => trace::write(out, &task.system, property, steps)?,
+                    None => trace::write(out, &task.system, property, steps, row.place.is_some())?,
                 }
             }
+        }
+        for note in self.notes {
+            writeln!(out, "note: {}", trace::printable(note))?;
         }
         for row in &self.properties {
             row.write(out)?;
@@ -167,7 +194,7 @@ impl<'a> Summary<'a> {
             )?;
         }
         match (self.verdict, &self.reason) {
-            (Answer::Safe, _) => writeln!(out, "safe"),
+            (Answer::Safe | Answer::Reached | Answer::Unreachable, _) => writeln!(out, "safe"),
             (Answer::Unsafe, _) => writeln!(out, "unsafe"),
             (Answer::Unknown, Some(reason)) if self.properties.is_empty() => {
                 writeln!(out, "{reason}\nunknown")
@@ -180,7 +207,9 @@ impl<'a> Summary<'a> {
 impl<'a> Row<'a> {
     fn new(heard: &'a Heard, task: &'a Task, position: usize, ending: Ending) -> Self {
         let property = task.properties[position];
+        let origin = task.origins.get(property);
         let mut row = Self {
+            place: origin.map(|origin| origin.place.to_string()),
             name: &task.system.properties[property].name,
             seconds: heard.start.elapsed().as_secs_f64(),
             ..Self::default()
@@ -213,14 +242,34 @@ impl<'a> Row<'a> {
                 row.reason = Some(format!("internal error, please report it: {reason}"))
             }
         }
+        if origin.is_some_and(|origin| origin.role != Role::Assertion) {
+            row.trace = None;
+            row.verdict = match row.verdict {
+                Answer::Safe => Answer::Unreachable,
+                Answer::Unsafe => Answer::Reached,
+                undecided => undecided,
+            };
+        }
         row
     }
 
     fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         let Self { name, seconds, .. } = self;
-        let (name, engine) = (trace::printable(name), self.engine.unwrap_or_default());
+        let name = match &self.place {
+            Some(place) => format!("{name} ({place})"),
+            None => name.to_string(),
+        };
+        let (name, engine) = (trace::printable(&name), self.engine.unwrap_or_default());
+        let verdict = match (self.verdict, self.trigger) {
+            (Answer::Safe, Some(Answer::Unreachable)) => "holds, never triggered",
+            (Answer::Safe, Some(Answer::Unknown)) => "holds, perhaps never triggered",
+            (Answer::Safe, _) => "safe",
+            (Answer::Reached, _) => "reached",
+            (Answer::Unreachable, _) => "unreachable",
+            _ => "unsafe",
+        };
         match (self.verdict, self.step) {
-            (Answer::Safe, _) => {
+            (Answer::Safe | Answer::Unreachable, _) => {
                 let evidence = if self.checked {
                     "proof checked"
                 } else if self.is_exhausted {
@@ -228,7 +277,10 @@ impl<'a> Row<'a> {
                 } else {
                     "proof not checked"
                 };
-                writeln!(out, "{name}: safe ({engine}, {evidence}, {seconds:.2} s)")
+                writeln!(
+                    out,
+                    "{name}: {verdict} ({engine}, {evidence}, {seconds:.2} s)"
+                )
             }
             (_, Some(step)) if let Some(start) = self.loop_start => writeln!(
                 out,
@@ -236,7 +288,7 @@ impl<'a> Row<'a> {
             ),
             (_, Some(step)) => writeln!(
                 out,
-                "{name}: unsafe at step {step} ({engine}, trace replayed, {seconds:.2} s)"
+                "{name}: {verdict} at step {step} ({engine}, trace replayed, {seconds:.2} s)"
             ),
             _ => {
                 write!(

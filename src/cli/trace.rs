@@ -3,9 +3,10 @@
 
 use std::io::{self, Write};
 
-use vmt::{Step, System, Trace, Value};
+use vmt::{Evaluator, System, Term, Trace, Value};
 
 use crate::circuit::cone_of_influence;
+use crate::verilog;
 
 /// Words up to this width are shown in decimal, and wider ones in hexadecimal.
 const DECIMAL_WIDTH: u32 = 16;
@@ -15,19 +16,27 @@ pub fn write(
     system: &System,
     property: usize,
     trace: &Trace,
+    is_verilog: bool,
 ) -> io::Result<()> {
     let property = &system.properties[property];
     let cone = cone_of_influence(system, property.kind.terms());
     let variables = system.variables().enumerate();
-    let shown: Vec<(usize, String)> = variables
+    let mut shown: Vec<(String, Term, Option<Value>)> = variables
         .filter(|(_, variable)| cone.binary_search(variable).is_ok())
-        .map(|(position, variable)| {
-            (
-                position,
-                printable(system.terms.name(variable).unwrap_or_default()),
-            )
+        .filter_map(|(position, variable)| {
+            let (name, term) = match is_verilog {
+                true => verilog::in_source(system, variable)?,
+                false => (system.terms.name(variable).unwrap_or_default(), variable),
+            };
+            let kind = if position < system.states.len() {
+                "state"
+            } else {
+                "input"
+            };
+            Some((format!("{kind} {}", printable(name)), term, None))
         })
         .collect();
+    let mut evaluator = Evaluator::new(&system.terms);
     writeln!(
         out,
         "trace for {} (after step 0, only changes are shown)",
@@ -35,16 +44,11 @@ pub fn write(
     )?;
     for (number, step) in trace.steps.iter().enumerate() {
         writeln!(out, "  step {number}")?;
-        let before = number.checked_sub(1).map(|earlier| &trace.steps[earlier]);
-        for (position, name) in &shown {
-            let now = value_at(step, *position);
-            if before.map(|before| value_at(before, *position)) != Some(now) {
-                let kind = if *position < step.states.len() {
-                    "state"
-                } else {
-                    "input"
-                };
-                writeln!(out, "    {kind} {name} = {}", readable(now))?;
+        evaluator.set_step(system, step);
+        for (label, term, before) in &mut shown {
+            let now = evaluator.evaluate(*term).map_err(io::Error::other)?;
+            if before.as_ref() != Some(&now) {
+                writeln!(out, "    {label} = {}", readable(before.insert(now)))?;
             }
         }
     }
@@ -61,12 +65,6 @@ pub fn printable(name: &str) -> String {
         }
     };
     name.chars().map(escape).collect()
-}
-
-fn value_at(step: &Step, position: usize) -> &Value {
-    step.states
-        .get(position)
-        .unwrap_or_else(|| &step.inputs[position - step.states.len()])
 }
 
 fn readable(value: &Value) -> String {

@@ -1,0 +1,139 @@
+//! Reads Verilog and SystemVerilog through the user's Yosys, and maps its names back to the source.
+//!
+//! Yosys only elaborates: it optimises nothing, and decides nothing about clocks, x values or
+//! assertions. Where the source leaves a behaviour open, the model has every choice, so that a
+//! pass is never owed to a guess. Whatever cannot be modelled is refused by name and place.
+//!
+//! `source` lowers the files to plain Verilog, with `sva` for concurrent assertions; `yosys` turns
+//! that into a `netlist`; and `model` turns the netlist into a transition system.
+
+mod error;
+mod model;
+mod netlist;
+mod source;
+mod sva;
+mod yosys;
+
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use vmt::{System, Term};
+
+pub use error::{Error, Place};
+
+/// What to read, and how.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub files: Vec<PathBuf>,
+    /// May be left out if only one module could be the top.
+    pub top: Option<String>,
+    pub include_folders: Vec<PathBuf>,
+    /// Macros, by name and text.
+    pub defines: Vec<(String, String)>,
+    /// Parameters of the top module, by name and value.
+    pub parameters: Vec<(String, String)>,
+    pub resets: Vec<Reset>,
+    /// Whether inputs, resets included, change only once in each cycle of the only clock.
+    pub synchronous: bool,
+    /// The front end to use, in place of the best that can read the design.
+    pub reader: Option<Reader>,
+    /// The program to run, in place of `yosys` from the search path.
+    pub yosys: Option<PathBuf>,
+    pub deadline: Option<Instant>,
+}
+
+/// An input that is active when a run begins.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Reset {
+    pub signal: String,
+    /// Its level when active, or none to go by its name.
+    pub level: Option<bool>,
+}
+
+/// One of Yosys's front ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reader {
+    Slang,
+    ReadVerilog,
+}
+
+/// A design as a transition system.
+#[derive(Clone, Debug)]
+pub struct Design {
+    /// Every property is of the kind `Bad`.
+    pub system: System,
+    /// One for each property of the system, in the same order. The triggers come last.
+    pub origins: Vec<Origin>,
+    /// What was assumed about the design, and what in it is not checked.
+    pub notes: Vec<String>,
+}
+
+/// Where a property comes from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Origin {
+    pub role: Role,
+    pub place: Place,
+}
+
+/// What it means that a property's bad condition can be reached.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// The assertion fails.
+    Assertion,
+    /// The cover is reached.
+    Cover,
+    /// The assertion with this position among the properties is put to the test.
+    Trigger(usize),
+}
+
+/// Whether a file's name says that it is Verilog or SystemVerilog.
+pub fn is_verilog(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    (["v", "sv", "vh", "svh", "sva"].iter()).any(|known| extension.eq_ignore_ascii_case(known))
+}
+
+/// How the source sees a variable of a design's system: by which name, and as which term. It does
+/// not see those that only serve the model, but it does see x values.
+pub fn in_source(system: &System, variable: Term) -> Option<(&str, Term)> {
+    let name = system.terms.name(variable)?;
+    let register = name.strip_suffix(model::HELD);
+    match (system.signals.iter()).find(|(signal, _)| register == Some(signal)) {
+        Some((signal, value)) => Some((signal, *value)),
+        None => {
+            let is_ours =
+                register.unwrap_or(name).contains('$') && !name.starts_with(model::UNKNOWN);
+            (!is_ours).then_some((name, variable))
+        }
+    }
+}
+
+/// Reads a design. It has at least one assertion.
+pub fn load(options: &Options) -> Result<Design, Error> {
+    let lowered = source::lower(options)?;
+    let elaboration = yosys::elaborate(&lowered, options)?;
+    let netlist = netlist::read(&elaboration, &lowered.counters)?;
+    let mut design = model::build(&netlist, &lowered, options)?;
+    if !(design.origins.iter()).any(|origin| origin.role == Role::Assertion) {
+        return Err(no_assertion(&lowered.skipped));
+    }
+    design.notes.splice(..0, elaboration.notes);
+    design.notes.extend(lowered.notes);
+    Ok(design)
+}
+
+fn no_assertion(skipped: &[Place]) -> Error {
+    let hint = note("; left out by `ifdef", skipped).unwrap_or_default();
+    Error::Design(format!(
+        "the design has no assertion, so there is nothing to check{hint}"
+    ))
+}
+
+/// A remark about some things, of which the first few are named, unless there are none.
+fn note(remark: &str, things: &[impl ToString]) -> Option<String> {
+    const NAMED: usize = 8;
+    let mut names: Vec<String> = things.iter().take(NAMED).map(ToString::to_string).collect();
+    if things.len() > NAMED {
+        names.push(format!("and {} more", things.len() - NAMED));
+    }
+    (!names.is_empty()).then(|| format!("{remark}: {}", names.join(", ")))
+}

@@ -1,0 +1,85 @@
+//! Brackets and separators in runs of tokens.
+//!
+//! The three kinds of bracket count alike: Yosys reports those that are mismatched.
+
+use super::lexer::{Token, lex_at};
+use crate::verilog::{Error, Place};
+
+fn nesting(token: &Token) -> isize {
+    isize::from(token.is_any(&["(", "[", "{"])) - isize::from(token.is_any(&[")", "]", "}"]))
+}
+
+/// The position of the bracket that closes the one at `open`.
+pub fn closing(tokens: &[Token], open: usize) -> Result<usize, Error> {
+    let mut depth = 0;
+    for (position, token) in tokens.iter().enumerate().skip(open) {
+        depth += nesting(token);
+        if depth == 0 {
+            return Ok(position);
+        }
+    }
+    let open = &tokens[open];
+    Err(open.place.error(format!("`{}` is never closed", open.text)))
+}
+
+/// The tokens that no brackets enclose, the outermost brackets included, with their positions.
+pub fn outermost(tokens: &[Token]) -> impl Iterator<Item = (usize, &Token)> {
+    let mut depth = 0;
+    tokens.iter().enumerate().filter(move |(_, token)| {
+        let before = depth;
+        depth += nesting(token);
+        before.min(depth) <= 0
+    })
+}
+
+/// The runs between the outermost separators.
+pub fn split<'t>(tokens: &'t [Token], separator: &str) -> Vec<&'t [Token]> {
+    let mut runs = Vec::new();
+    let mut start = 0;
+    for (position, _) in outermost(tokens).filter(|(_, token)| token.is(separator)) {
+        runs.push(&tokens[start..position]);
+        start = position + 1;
+    }
+    runs.push(&tokens[start..]);
+    runs
+}
+
+/// The tokens without any parentheses that enclose them all.
+pub fn ungrouped(mut tokens: &[Token]) -> &[Token] {
+    while let [first, inner @ .., _] = tokens
+        && first.is("(")
+        && closing(tokens, 0).is_ok_and(|close| close == tokens.len() - 1)
+    {
+        tokens = inner;
+    }
+    tokens
+}
+
+/// The tokens as one line of text.
+pub fn spell(tokens: &[Token]) -> String {
+    let mut text = String::new();
+    for token in tokens {
+        if token.spaced && !text.ends_with(' ') && !text.is_empty() {
+            text.push(' ');
+        }
+        text.push_str(&token.text);
+        if token.text.starts_with('\\') {
+            text.push(' ');
+        }
+    }
+    text
+}
+
+/// The tokens of `template` at `place`, with each `%` replaced by the next of `parts`.
+pub fn fill(template: &str, parts: &[&[Token]], place: &Place) -> Vec<Token> {
+    let mut tokens = Vec::new();
+    for (position, text) in template.split('%').enumerate() {
+        tokens.extend(lex_at(text, place));
+        let start = tokens.len();
+        tokens.extend_from_slice(parts.get(position).unwrap_or(&&[][..]));
+        if let Some(first) = tokens.get_mut(start) {
+            first.spaced = true;
+        }
+    }
+    tokens
+}

@@ -1,0 +1,151 @@
+//! Runs Yosys on the lowered text, with the best front end that can read it.
+//!
+//! The script is constant but for the top module's name, which is a plain identifier of the source.
+//! Slang comes first, because it follows the standard more closely than `read_verilog`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use wait_timeout::ChildExt;
+
+use super::source::{Listing, Lowered};
+use super::{Error, Options, Reader, note};
+
+/// Buffers keep the two sides of each assignment apart, so that conflicting drivers stay visible.
+const FLATTEN: &str = "proc -noopt -norom; setattr -unset keep_hierarchy; \
+                       setattr -mod -unset keep_hierarchy; insbuf; flatten; \
+                       write_json netlist.json";
+
+const SLANG: &str = "read_slang --threads 1 --no-proc --ignore-timing --allow-use-before-declare \
+                     --relax-enum-conversions --unroll-limit 1000000";
+
+const READ_VERILOG: &str = "read_verilog -sv -formal -defer -noblackbox";
+
+/// What Yosys made of a design.
+pub struct Elaboration {
+    pub listing: Listing,
+    pub json: Vec<u8>,
+    /// The names that `read_verilog` took for new wires, because nothing declares them.
+    pub implicit: Vec<String>,
+    pub notes: Vec<String>,
+}
+
+impl Reader {
+    fn name(self) -> &'static str {
+        match self {
+            Reader::Slang => "slang",
+            Reader::ReadVerilog => "read_verilog",
+        }
+    }
+}
+
+pub fn elaborate(lowered: &Lowered, options: &Options) -> Result<Elaboration, Error> {
+    let mut refusals = Vec::new();
+    for reader in [Reader::Slang, Reader::ReadVerilog] {
+        if options.reader.is_some_and(|chosen| chosen != reader) {
+            continue;
+        }
+        let outcome = match lowered.needs.iter().find(|(needed, _)| *needed != reader) {
+            Some((needed, construct)) => Err(Error::Yosys(format!(
+                "{construct} needs the {} front end",
+                needed.name()
+            ))),
+            None => run(lowered, reader, options),
+        };
+        match outcome {
+            Err(Error::Yosys(messages)) => {
+                let lines = messages.lines();
+                refusals.extend(lines.map(|line| format!("  {}: {line}", reader.name())));
+            }
+            outcome => return outcome,
+        }
+    }
+    Err(Error::Yosys(refusals.join("\n")))
+}
+
+fn run(lowered: &Lowered, reader: Reader, options: &Options) -> Result<Elaboration, Error> {
+    let folder = tempfile::tempdir()?;
+    let listing = lowered.listing(reader);
+    let (top, file) = (&lowered.top, Listing::FILE);
+    fs::write(folder.path().join(file), &listing.text)?;
+    let read = match reader {
+        Reader::Slang => format!("{SLANG} --top {top} {file}"),
+        Reader::ReadVerilog => format!("{READ_VERILOG} {file}"),
+    };
+    let script = format!("{read}; hierarchy -check -top {top}; {FLATTEN}");
+    let (succeeded, log) = execute(&script, folder.path(), options)?;
+    if !succeeded {
+        return Err(Error::Yosys(listing.translate(&complaints(&log))));
+    }
+    let quoted = |before: &str, after: &str| {
+        let names = log.lines().filter_map(|line| {
+            let (name, _) = line.split_once(before)?.1.split_once(after)?;
+            Some(name.trim_start_matches('\\').to_owned())
+        });
+        let mut names: Vec<String> = names.collect();
+        names.sort();
+        names.dedup();
+        names
+    };
+    let mut notes = vec![format!("read by Yosys with {}", reader.name())];
+    notes.extend(note(
+        "read_verilog ignores the index bits beyond the size of these arrays",
+        &quoted("Replacing memory ", " with list of registers"),
+    ));
+    Ok(Elaboration {
+        json: fs::read(folder.path().join("netlist.json"))?,
+        implicit: quoted("Identifier `", "' is implicitly declared"),
+        listing,
+        notes,
+    })
+}
+
+/// Whether the script succeeded, and all that Yosys said.
+fn execute(script: &str, folder: &Path, options: &Options) -> Result<(bool, String), Error> {
+    let program = match &options.yosys {
+        Some(path) if path.components().count() > 1 => std::path::absolute(path)?,
+        Some(name) => name.clone(),
+        None => PathBuf::from("yosys"),
+    };
+    let log = fs::File::create(folder.join("log"))?;
+    let mut child = Command::new(&program)
+        .args(["-Q", "-T", "-p", script])
+        .current_dir(folder)
+        .stdin(Stdio::null())
+        .stderr(log.try_clone()?)
+        .stdout(log)
+        .spawn()
+        .map_err(|cause| Error::MissingYosys { program, cause })?;
+    let status = match options.deadline {
+        Some(deadline) => child.wait_timeout(deadline.saturating_duration_since(Instant::now()))?,
+        None => Some(child.wait()?),
+    };
+    let Some(status) = status else {
+        child.kill()?;
+        child.wait()?;
+        return Err(Error::Timeout);
+    };
+    let mut log = String::from_utf8_lossy(&fs::read(folder.join("log"))?).into_owned();
+    if status.code().is_none() {
+        log += &format!("\nERROR: Yosys ended with {status}");
+    }
+    Ok((status.success(), log))
+}
+
+/// The lines of a failed run's log that say what is wrong.
+fn complaints(log: &str) -> String {
+    if log.contains("No such command: read_slang") {
+        return "this Yosys is too old to have it; newer ones accept more SystemVerilog".to_owned();
+    }
+    let marked = |mark| log.lines().filter(move |line| line.contains(mark));
+    let mut lines: Vec<&str> = marked("error: ").collect();
+    if lines.is_empty() {
+        lines.extend(marked("ERROR: "));
+    }
+    if lines.is_empty() {
+        lines.push(log.lines().last().unwrap_or("it failed without a message"));
+    }
+    lines.join("\n")
+}
