@@ -25,6 +25,7 @@ pub mod coherence;
 pub mod control;
 pub mod evidence;
 pub mod explicit;
+pub mod followup;
 pub mod ltl;
 pub mod output;
 pub mod portfolio;

@@ -1,25 +1,27 @@
 //! `verify MODEL`: its arguments, and gathering the verdicts as they come in.
 
+use std::mem::ManuallyDrop;
 use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant};
 
 use miette::{bail, miette};
-use vmt::System;
+use vmt::{Format, System};
 
+use super::outputs::Outputs;
 use super::summary::Summary;
-use super::supervise::{Limits, Listener, supervise};
+use super::supervise::{Ending, Limits, Listener, supervise};
 use super::{explicit, print, print_json, verilog};
 use crate::control::Control;
-use crate::portfolio::{Engine, Event, Options, Outcome, Request};
+use crate::portfolio::{Engine, Event, Options, Outcome, Request, Verdict};
 use crate::symbolic::Board;
-use crate::verilog::{Origin, Role};
+use crate::verilog::{Origin, Role, View};
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub struct Arguments {
     /// A Verilog (.v, .sv), VMT (.vmt, .smt2), BTOR2 (.btor2, .btor), AIGER (.aag, .aig) or DVE (.dve) file
     #[arg(required = true)]
@@ -46,15 +48,20 @@ pub struct Arguments {
     /// Do not look for constant and equal signals
     #[arg(long)]
     no_simplify: bool,
+    #[arg(skip)]
+    stops_at_violation: bool,
+    #[command(flatten)]
+    outputs: Outputs,
     #[command(flatten)]
     explicit: explicit::Arguments,
     #[command(flatten)]
     verilog: verilog::Arguments,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
 enum EngineName {
     /// All engines, scheduled over the cores
+    #[default]
     Auto,
     /// Bounded model checking: finds shortest traces, proves nothing
     Bmc,
@@ -69,6 +76,28 @@ enum EngineName {
 }
 
 impl Arguments {
+    /// To find out whether any property is violated, at all or by the step `bound`.
+    pub fn until_violation(
+        model: PathBuf,
+        limits: Limits,
+        jobs: Option<NonZeroUsize>,
+        bound: Option<usize>,
+    ) -> Self {
+        Self {
+            model: Some(model),
+            engine: bound.map_or(EngineName::Auto, |_| EngineName::Bmc),
+            depth: bound,
+            limits,
+            jobs,
+            stops_at_violation: true,
+            ..Self::default()
+        }
+    }
+
+    fn model(&self) -> &Path {
+        self.model.as_deref().expect("clap requires a model")
+    }
+
     fn options(&self) -> Options {
         Options {
             engine: match self.engine {
@@ -93,11 +122,30 @@ pub struct Task {
     /// For Verilog, one for each property of the system.
     pub origins: Vec<Origin>,
     pub notes: Vec<String>,
+    pub view: Option<View>,
+    /// Of the file, unless it is Verilog.
+    pub format: Option<Format>,
     pub properties: Vec<usize>,
     pub board: Board,
     /// Present if the search is explicit.
     pub progress: Option<explicit::Meter>,
     pub source: Option<explicit::Source>,
+}
+
+impl Task {
+    /// Of the property at this position among those to check.
+    pub fn role(&self, position: usize) -> Role {
+        Role::of(&self.origins, self.properties[position])
+    }
+}
+
+/// A run that has ended.
+pub struct Solved {
+    /// The process ends soon after, and freeing a large model would only delay that.
+    pub heard: ManuallyDrop<Heard>,
+    pub ending: Ending,
+    pub options: Options,
+    pub limits: Limits,
 }
 
 pub enum Message {
@@ -119,6 +167,7 @@ pub struct Heard {
     pub notices: Vec<String>,
     pub halt: Option<String>,
     undecided: usize,
+    stops_at_violation: bool,
     refusal: Option<miette::Report>,
 }
 
@@ -131,8 +180,12 @@ impl Listener<Message> for Heard {
                 self.task = Some(task);
             }
             Message::Event(Event::Decided(property, outcome)) => {
+                let is_violation = matches!(outcome.verdict, Verdict::Unsafe(_));
                 self.outcomes[property] = Some((outcome, self.start.elapsed()));
                 self.undecided -= 1;
+                if is_violation && self.stops_at_violation {
+                    return ControlFlow::Break(());
+                }
             }
             Message::Event(Event::Crashed(message)) => self.crashes.push(message),
             Message::Notice(notice) => self.notices.push(notice),
@@ -171,6 +224,23 @@ impl Listener<Message> for Heard {
 }
 
 pub fn run(arguments: Arguments, json: bool) -> miette::Result<u8> {
+    let (outputs, model) = (arguments.outputs.clone(), arguments.model().to_owned());
+    outputs.check_paths(&arguments.verilog.files(&model))?;
+    let mut solved = solve(arguments)?;
+    outputs.shorten(&mut solved);
+    let mut summary = Summary::new(&solved, outputs.deliver(&solved));
+    if let Some(path) = &outputs.junit {
+        summary.deliver_junit(path, &model.to_string_lossy());
+    }
+    if json {
+        print_json(&summary)?;
+    } else {
+        print(|out| summary.write(out))?;
+    }
+    Ok(summary.exit_code())
+}
+
+pub fn solve(arguments: Arguments) -> miette::Result<Solved> {
     let mut heard = Heard {
         start: Instant::now(),
         task: None,
@@ -179,33 +249,30 @@ pub fn run(arguments: Arguments, json: bool) -> miette::Result<u8> {
         notices: Vec::new(),
         halt: None,
         undecided: 0,
+        stops_at_violation: arguments.stops_at_violation,
         refusal: None,
     };
-    let options = arguments.options();
-    let engine = options.engine;
-    let ending = supervise(arguments.limits, &mut heard, move |sender| {
-        if let Err(error) = work(&arguments, &options, &sender) {
+    let (options, limits) = (arguments.options(), arguments.limits);
+    let ending = supervise(limits, &mut heard, move |sender| {
+        if let Err(error) = work(&arguments, &arguments.options(), &sender) {
             drop(sender.send(Message::Refused(error)));
         }
     });
     if let Some(error) = heard.refusal {
         return Err(error);
     }
-    let summary = Summary::new(&heard, ending, engine);
-    if json {
-        print_json(&summary)?;
-    } else {
-        print(|out| summary.write(out))?;
-    }
-    let code = summary.exit_code();
-    // The process is about to end, and freeing a large model would only delay that.
-    std::mem::forget(heard);
-    Ok(code)
+    Ok(Solved {
+        heard: ManuallyDrop::new(heard),
+        ending,
+        options,
+        limits,
+    })
 }
 
 fn work(arguments: &Arguments, options: &Options, sender: &Sender<Message>) -> miette::Result<()> {
-    let path = arguments.model.as_deref().expect("clap requires a model");
+    let path = arguments.model();
     let design = arguments.verilog.read(path, arguments.limits.timeout)?;
+    let view = design.as_ref().map(|design| design.view.clone());
     let ((mut system, source), origins, notes) = match design {
         Some(_) if arguments.explicit != explicit::Arguments::default() => {
             bail!("the options for explicit search and DVE do not apply to Verilog")
@@ -226,7 +293,9 @@ fn work(arguments: &Arguments, options: &Options, sender: &Sender<Message>) -> m
         }
         _ => false,
     };
-    if is_explicit && source.is_none() && origins.is_empty() {
+    // A witness numbers its property among all of the model's.
+    let keeps_properties = !origins.is_empty() || arguments.outputs.witness.is_some();
+    if is_explicit && source.is_none() && !keeps_properties {
         // What only the other properties read is then left out of the states.
         system.properties = properties
             .iter()
@@ -239,6 +308,8 @@ fn work(arguments: &Arguments, options: &Options, sender: &Sender<Message>) -> m
         system,
         origins,
         notes,
+        view,
+        format: Format::of_path(path),
         properties,
         board,
         progress: is_explicit.then(explicit::Meter::default),
@@ -265,7 +336,7 @@ fn work(arguments: &Arguments, options: &Options, sender: &Sender<Message>) -> m
 
 /// The positions of the properties with these `names`, or of all if there are none. An
 /// assertion brings its trigger along.
-fn choose(system: &System, origins: &[Origin], names: &[String]) -> miette::Result<Vec<usize>> {
+pub fn choose(system: &System, origins: &[Origin], names: &[String]) -> miette::Result<Vec<usize>> {
     let known: Vec<&str> = system
         .properties
         .iter()

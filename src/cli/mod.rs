@@ -5,11 +5,14 @@
 
 mod bench;
 mod campaign;
+mod certify;
 mod check;
 mod consistency;
 mod explicit;
+mod interfaces;
 mod ltl;
 mod model;
+mod outputs;
 mod protocol;
 mod replay;
 mod summary;
@@ -38,6 +41,8 @@ Examples:
   verify model.vmt --engine ic3va          IC3 with hidden variables
   verify model.aig --engine bmc --depth 40
   verify protocol.dve --ltl 'G F P.done' --fair
+  verify fifo.sv --reset rst_n --vcd bug.vcd
+  verify model.aig --certificate proof.aig && verify certify model.aig proof.aig
   verify convert design.btor2 design.vmt
 
 Exit codes: 0 holds, 1 violated, 2 bad input, 3 undecided, 4 our own fault";
@@ -71,6 +76,12 @@ enum Command {
     Replay(replay::Arguments),
     /// Check traces of loads and stores against a memory model
     Consistency(consistency::Arguments),
+    /// Check a stored witness or certificate, ours or another checker's
+    Certify(Box<certify::Arguments>),
+    /// The Hardware Model Checking Competition's interface: prints sat or unsat
+    Hwmcc(interfaces::CompetitionArguments),
+    /// Serve SymbiYosys as its AIGER engine: sby --rIC3 'verify sby'
+    Sby(interfaces::SymbiYosysArguments),
     /// Race engines and peers over a suite of models
     Bench(Box<bench::Arguments>),
 }
@@ -90,6 +101,9 @@ pub fn main() -> ExitCode {
         Some(Command::Replay(arguments)) => replay::run(arguments, json),
         Some(Command::Consistency(arguments)) => consistency::run(arguments, json),
         Some(Command::Convert(arguments)) => model::convert(&arguments, json),
+        Some(Command::Certify(arguments)) => certify::run(*arguments, json),
+        Some(Command::Hwmcc(arguments)) => interfaces::competition(arguments, json),
+        Some(Command::Sby(arguments)) => interfaces::symbiyosys(arguments, json),
         Some(Command::Bench(arguments)) => bench::run(&arguments, json),
     });
     ExitCode::from(match result {

@@ -2,13 +2,17 @@
 //!
 //! Invariant: the whole is `safe` only if every property is, and every cover is decided.
 
+mod junit;
+
 use std::io::{self, Write};
+use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 
 use serde::Serialize;
 use vmt::Trace;
 
-use super::check::{Heard, Task};
+use super::check::{Heard, Solved, Task};
+use super::outputs::Delivery;
 use super::supervise::Ending;
 use super::{exit, trace};
 use crate::portfolio::{Engine, Verdict};
@@ -40,6 +44,8 @@ pub struct Summary<'a> {
     /// What was assumed about a Verilog design.
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     notes: &'a [String],
+    #[serde(flatten)]
+    files: Delivery,
     stats: Statistics,
     #[serde(skip)]
     is_our_fault: bool,
@@ -93,7 +99,8 @@ struct Statistics {
 }
 
 impl<'a> Summary<'a> {
-    pub fn new(heard: &'a Heard, mut ending: Ending, engine: Engine) -> Self {
+    pub fn new(solved: &'a Solved, files: Delivery) -> Self {
+        let (heard, mut ending, engine) = (&*solved.heard, solved.ending, solved.options.engine);
         if ending == Ending::Done && !heard.crashes.is_empty() {
             ending = Ending::Crashed;
         }
@@ -105,6 +112,7 @@ impl<'a> Summary<'a> {
             notices: &heard.notices,
             properties: Vec::new(),
             notes: &[],
+            files,
             stats: Statistics::default(),
             is_our_fault: ending == Ending::Crashed
                 || outcomes().any(|outcome| matches!(outcome.verdict, Verdict::Fault(_))),
@@ -144,9 +152,29 @@ impl<'a> Summary<'a> {
         summary
     }
 
+    pub fn deliver_junit(&mut self, path: &Path, suite: &str) {
+        let mut files = std::mem::take(&mut self.files);
+        files.write(path, |out| self.write_junit(out, suite));
+        self.files = files;
+    }
+
+    /// Tells standard error what a bare answer leaves out.
+    pub fn explain(&self) {
+        if let Some(reason) = self.vacuous {
+            eprintln!("WARNING: {reason}");
+        }
+        let is_undecided = self.verdict == Answer::Unknown;
+        let files = self.files.unwritten.iter();
+        let failures = files.filter(|_| self.files.failure.is_some());
+        for cause in self.reason.iter().filter(|_| is_undecided).chain(failures) {
+            eprintln!("{}", trace::printable(cause));
+        }
+    }
+
     pub fn exit_code(&self) -> u8 {
         match self.verdict {
             _ if self.is_our_fault => exit::OUR_FAULT,
+            _ if let Some(failure) = self.files.failure => failure,
             Answer::Safe | Answer::Reached | Answer::Unreachable => exit::HOLDS,
             Answer::Unsafe => exit::VIOLATED,
             Answer::Unknown => exit::UNDECIDED,
@@ -155,14 +183,7 @@ impl<'a> Summary<'a> {
 
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         for row in &self.properties {
-            if let Some((task, property, steps)) = row.trace {
-                match &task.source {
-                    Some(source) => {
-                        source.write(out, &task.system, property, steps, row.loop_start)?
-                    }
-                    None => trace::write(out, &task.system, property, steps, row.place.is_some())?,
-                }
-            }
+            row.write_trace(out)?;
         }
         for note in self.notes {
             writeln!(out, "note: {}", trace::printable(note))?;
@@ -187,11 +208,14 @@ impl<'a> Summary<'a> {
         for notice in self.notices {
             writeln!(out, "note: {notice}")?;
         }
+        for path in &self.files.written {
+            writeln!(out, "wrote {}", trace::printable(path))?;
+        }
+        for cause in &self.files.unwritten {
+            writeln!(out, "did not write {}", trace::printable(cause))?;
+        }
         if let Some(reason) = self.vacuous {
-            writeln!(
-                out,
-                "WARNING: the model has no runs, so any property holds: {reason}"
-            )?;
+            writeln!(out, "WARNING: {reason}")?;
         }
         match (self.verdict, &self.reason) {
             (Answer::Safe | Answer::Reached | Answer::Unreachable, _) => writeln!(out, "safe"),
@@ -251,6 +275,16 @@ impl<'a> Row<'a> {
             };
         }
         row
+    }
+
+    fn write_trace(&self, out: &mut dyn Write) -> io::Result<()> {
+        let Some((task, property, steps)) = self.trace else {
+            return Ok(());
+        };
+        match &task.source {
+            Some(source) => source.write(out, &task.system, property, steps, self.loop_start),
+            None => trace::write(out, &task.system, property, steps, self.place.is_some()),
+        }
     }
 
     fn write(&self, out: &mut dyn Write) -> io::Result<()> {

@@ -15,12 +15,14 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressStyle};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
+use super::exit;
+
 const TICK: Duration = Duration::from_millis(20);
 /// Quick runs show no progress line.
 const QUIET_TIME: Duration = Duration::from_millis(300);
 const MEGABYTE: u64 = 1 << 20;
 
-#[derive(Clone, Copy, clap::Args)]
+#[derive(Clone, Copy, Default, clap::Args)]
 pub struct Limits {
     /// Give up after this many seconds
     #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
@@ -36,6 +38,12 @@ fn parse_seconds(text: &str) -> Result<Duration, String> {
 }
 
 impl Limits {
+    /// What is left of limits that began to count at `start`.
+    pub fn left_since(self, start: Instant) -> Self {
+        let timeout = (self.timeout).map(|limit| limit.saturating_sub(start.elapsed()));
+        Self { timeout, ..self }
+    }
+
     pub fn memory_bytes(&self) -> u64 {
         self.memory.map_or_else(
             || available_bytes() / 10 * 9,
@@ -67,6 +75,16 @@ pub enum Ending {
     Memory,
     Interrupted,
     Crashed,
+}
+
+impl Ending {
+    /// For work that ends in this way without its result.
+    pub fn exit_code(self) -> u8 {
+        match self {
+            Self::Crashed => exit::OUR_FAULT,
+            _ => exit::UNDECIDED,
+        }
+    }
 }
 
 impl fmt::Display for Ending {
@@ -132,6 +150,30 @@ pub fn supervise<Message: Send + 'static>(
     };
     line.inspect(ProgressBar::finish_and_clear);
     ending
+}
+
+/// The result of `work`, unless a limit comes first. `activity` is for the progress line.
+pub fn within<Output: Send + 'static>(
+    limits: Limits,
+    activity: &'static str,
+    work: impl FnOnce() -> Output + Send + 'static,
+) -> Result<Output, Ending> {
+    struct Waiting<Output>(&'static str, Option<Output>);
+
+    impl<Output> Listener<Output> for Waiting<Output> {
+        fn hear(&mut self, output: Output) -> ControlFlow<()> {
+            self.1 = Some(output);
+            ControlFlow::Break(())
+        }
+
+        fn progress(&self) -> String {
+            self.0.to_owned()
+        }
+    }
+
+    let mut waiting = Waiting(activity, None);
+    let ending = supervise(limits, &mut waiting, |sender| drop(sender.send(work())));
+    waiting.1.ok_or(ending)
 }
 
 fn progress_line() -> ProgressBar {

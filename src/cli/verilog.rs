@@ -71,6 +71,11 @@ fn parse_reset(text: &str) -> Result<Reset, String> {
 }
 
 impl Arguments {
+    /// All the files of the model that begins with `path`.
+    pub fn files(&self, path: &Path) -> Vec<PathBuf> {
+        [&[path.to_owned()], &self.more[..]].concat()
+    }
+
     /// Reads the design, if the file is Verilog.
     pub fn read(&self, path: &Path, timeout: Option<Duration>) -> miette::Result<Option<Design>> {
         if !verilog::is_verilog(path) {
@@ -83,7 +88,7 @@ impl Arguments {
             return Ok(None);
         }
         let options = Options {
-            files: [&[path.to_owned()], &self.more[..]].concat(),
+            files: self.files(path),
             top: self.top.clone(),
             include_folders: self.include.clone(),
             defines: self.define.clone(),

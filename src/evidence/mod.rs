@@ -1,19 +1,32 @@
-//! Checking what the engines claim, against the model as read.
+//! Checking what the engines claim against the model as read, and storing it for other tools.
 //!
 //! Invariant: nothing here uses an engine, a simplification pass or our own SAT core. Runs are
 //! replayed by the word-level evaluator, and certificates are re-proved by CaDiCaL.
 
 mod certificate;
+mod certify;
 mod lasso;
+mod obligations;
 mod reduction;
 mod replay;
+mod script;
+mod strengthening;
 mod vacuity;
+mod waveform;
+mod witness;
+mod witness_circuit;
 
 pub use certificate::{Certificate, Checker, Induction, Invariant};
+pub use certify::{Refusal, Shown, certify};
 pub use lasso::replay_lasso;
 pub use reduction::check_rewriting;
 pub use replay::replay;
+pub use script::write_script;
+pub use strengthening::Strengthening;
 pub use vacuity::vacuity;
+pub use waveform::write_waveform;
+pub use witness::WitnessFormat;
+pub use witness_circuit::write_witness_circuit;
 
 use crate::control::Stopped;
 

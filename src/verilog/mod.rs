@@ -66,6 +66,31 @@ pub struct Design {
     pub origins: Vec<Origin>,
     /// What was assumed about the design, and what in it is not checked.
     pub notes: Vec<String>,
+    pub view: View,
+}
+
+/// What a waveform needs in order to look like the source.
+#[derive(Clone, Debug)]
+pub struct View {
+    pub top: String,
+    /// The clocks whose levels the system leaves out.
+    pub clocks: Vec<Clock>,
+}
+
+/// An input that says when a clock ticks, which is at the end of a step.
+#[derive(Clone, Copy, Debug)]
+pub struct Clock {
+    pub input: Term,
+    pub is_rising: bool,
+    /// Whether it ticks after every step, and not just after those where the input is 1.
+    pub always_ticks: bool,
+}
+
+impl View {
+    /// Whether the source has a variable or signal of this name. The others only serve the model.
+    pub fn shows(name: &str) -> bool {
+        !name.contains('$')
+    }
 }
 
 /// Where a property comes from.
@@ -86,6 +111,13 @@ pub enum Role {
     Trigger(usize),
 }
 
+impl Role {
+    /// Of the property at this position. In a model without `origins`, all are assertions.
+    pub fn of(origins: &[Origin], property: usize) -> Role {
+        (origins.get(property)).map_or(Role::Assertion, |origin| origin.role)
+    }
+}
+
 /// Whether a file's name says that it is Verilog or SystemVerilog.
 pub fn is_verilog(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default();
@@ -101,7 +133,7 @@ pub fn in_source(system: &System, variable: Term) -> Option<(&str, Term)> {
         Some((signal, value)) => Some((signal, *value)),
         None => {
             let is_ours =
-                register.unwrap_or(name).contains('$') && !name.starts_with(model::UNKNOWN);
+                !View::shows(register.unwrap_or(name)) && !name.starts_with(model::UNKNOWN);
             (!is_ours).then_some((name, variable))
         }
     }

@@ -24,7 +24,9 @@ pub use array::Array;
 pub use bit_vector::BitVector;
 pub use derived::Derived;
 pub use evaluator::{EvaluationError, Evaluator};
-pub use format::{Cause, Dve, Format, Location, ReadError, WriteError, read, read_file, write};
+pub use format::{
+    Cause, Dve, Format, Location, ReadError, WriteError, read, read_file, write, write_circuit,
+};
 pub use num_bigint::{BigInt, BigUint};
 pub use num_rational::BigRational;
 pub use operator::{Function, Operator, Temporal};

@@ -18,7 +18,7 @@ use vmt::{Property, PropertyKind, Term};
 
 use super::netlist::{Bit, Cell, Netlist, schedule};
 use super::source::{Lowered, Probe, Verb};
-use super::{Design, Error, Options, Origin, Role, note};
+use super::{Design, Error, Options, Origin, Role, View, note};
 use checks::Check;
 use memory::Memory;
 use registers::Register;
@@ -52,11 +52,16 @@ pub fn build(netlist: &Netlist, lowered: &Lowered, options: &Options) -> Result<
     let mut notes = vec![builder.timing.description.clone(), reset];
     notes.extend(note("free, because nothing drives them", &undriven));
     notes.extend(absent);
+    let view = View {
+        top: lowered.top.clone(),
+        clocks: builder.timing.abstracted(&mut builder.words),
+    };
     builder.timing.finish(&mut builder.words);
     Ok(Design {
         system: builder.words.system,
         origins,
         notes,
+        view,
     })
 }
 

@@ -10,7 +10,7 @@ use vmt::Term;
 use super::checks::Check;
 use super::words::{Words, sort};
 use crate::verilog::netlist::{Bit, Cell, Clock, Netlist};
-use crate::verilog::{Error, note};
+use crate::verilog::{self, Error, note};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stepping {
@@ -100,6 +100,17 @@ impl Timing {
             edges: BTreeMap::new(),
             samples: BTreeMap::new(),
         })
+    }
+
+    /// The clocks whose inputs do not hold their levels.
+    pub fn abstracted(&self, words: &mut Words) -> Vec<verilog::Clock> {
+        let clocks = self.primary.iter().filter(|_| !self.acts_at_once());
+        let describe = |clock: &Clock| verilog::Clock {
+            input: words.truth(&[clock.signal]),
+            is_rising: clock.rising,
+            always_ticks: self.stepping == Stepping::Cycles,
+        };
+        clocks.map(describe).collect()
     }
 
     /// Whether an edge shows in its own step, rather than in the next.

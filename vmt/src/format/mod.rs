@@ -102,6 +102,19 @@ pub fn write(system: &System, format: Format, output: &mut impl Write) -> Result
     Ok(output.flush()?)
 }
 
+/// Writes AIGER with exactly the inputs, latches and resets of a system, where [`write()`] would add
+/// helpers for the sake of older readers. The system must have the shape of one read from AIGER:
+/// Boolean, with a next value for every state, and with no initial conditions or guards.
+pub fn write_circuit(
+    system: &System,
+    format: Format,
+    output: &mut dyn Write,
+) -> std::io::Result<()> {
+    let mut output = BufWriter::new(output);
+    aiger::print(system, format == Format::AigerBinary, &mut output)?;
+    output.flush()
+}
+
 type Output<'sink> = BufWriter<&'sink mut dyn Write>;
 
 impl std::fmt::Display for Format {

@@ -117,7 +117,11 @@ impl Graph {
     }
 }
 
-fn print(system: &System, is_binary: bool, output: &mut Output) -> io::Result<()> {
+pub(in crate::format) fn print(
+    system: &System,
+    is_binary: bool,
+    output: &mut Output,
+) -> io::Result<()> {
     let graph = Graph::new(system);
     let (bad, justice): (Vec<&Property>, Vec<&Property>) = system
         .properties

@@ -1,0 +1,89 @@
+//! Checking stored evidence, ours or another checker's, against a model.
+//!
+//! Invariant: any bytes get an answer, and evidence is accepted only by replay or by proof.
+
+use vmt::{Format, System};
+
+use super::obligations::Obligations;
+use super::{Rejection, script, witness, witness_circuit};
+use crate::circuit::Unsupported;
+use crate::control::Control;
+
+/// What accepted evidence shows. Properties are positions in the model's list.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Shown {
+    /// Each property, with the step at which it is violated.
+    Violated(Vec<(usize, usize)>),
+    Proved(Vec<usize>),
+}
+
+/// Why stored evidence shows nothing.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Refusal {
+    /// It is in no format that can be checked, at this place and for this cause.
+    Unreadable(String),
+    Rejected(Rejection),
+}
+
+impl Refusal {
+    pub(super) fn at(line: usize, column: usize, cause: impl std::fmt::Display) -> Self {
+        Self::Unreadable(format!("line {line}, column {column}: {cause}"))
+    }
+}
+
+impl From<Rejection> for Refusal {
+    fn from(rejection: Rejection) -> Self {
+        Self::Rejected(rejection)
+    }
+}
+
+impl From<vmt::ReadError> for Refusal {
+    fn from(error: vmt::ReadError) -> Self {
+        Self::Unreadable(error.to_string())
+    }
+}
+
+impl From<Unsupported> for Refusal {
+    fn from(error: Unsupported) -> Self {
+        Self::Unreadable(error.to_string())
+    }
+}
+
+/// Checks a witness, which names its own properties, or a certificate of `properties`. The first
+/// word tells the formats apart. `with_proofs` has a second solver prove a certificate again.
+pub fn certify(
+    model: &System,
+    properties: &[usize],
+    evidence: &[u8],
+    with_proofs: bool,
+    control: &Control,
+) -> Result<Shown, Refusal> {
+    let text = String::from_utf8_lossy(evidence);
+    let text = text.trim_start_matches('\u{feff}');
+    let mut statements = text.lines().filter(|line| !line.starts_with([';', 'c']));
+    let words: Vec<&str> = (statements.find(|line| !line.trim().is_empty()))
+        .map_or(Vec::new(), |line| line.split_whitespace().take(2).collect());
+    let circuit = |format| witness_circuit::read(evidence, text, format, model);
+    let observer = match words[..] {
+        _ if text.starts_with(script::HEADER) => script::read(text, model)?,
+        ["aag", ..] => circuit(Format::AigerAscii)?,
+        ["aig", ..] => circuit(Format::AigerBinary)?,
+        [_, "sort"] => circuit(Format::Btor2)?,
+        _ => {
+            let format = match words[..] {
+                ["1"] => witness::WitnessFormat::Aiger,
+                ["sat"] => witness::WitnessFormat::Btor2,
+                [word, ..] if word.starts_with('{') => witness::WitnessFormat::Json,
+                _ => return Err(Refusal::at(1, 1, "expected a witness or a certificate")),
+            };
+            let violations = format.read(text, model)?.check(model, control)?;
+            return Ok(Shown::Violated(violations));
+        }
+    };
+    let obligations = Obligations::new(model, properties, &observer)?;
+    obligations.solve(control)?;
+    if with_proofs {
+        obligations.solve_with_proofs()?;
+    }
+    Ok(Shown::Proved(properties.to_vec()))
+}

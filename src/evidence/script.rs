@@ -1,0 +1,224 @@
+//! Certificates as SMT-LIB 2.6 scripts, in which a solver must answer `unsat` three times.
+//!
+//! Invariant: the model's part is printed from its word-level terms as read. Reading a script back
+//! takes only its invariant and history, and trusts nothing that it says about the model.
+
+use std::io::{self, Write};
+
+use rustc_hash::FxHashMap;
+use vmt::{Format, Operator, Property, PropertyKind, Sort, State, System, Term, Terms, Value};
+
+use super::obligations::Observer;
+use super::strengthening::balanced;
+use super::{Refusal, Strengthening};
+use crate::circuit::cone_of_influence;
+
+/// The first line is this, then the version.
+pub(super) const HEADER: &str = "; latchkey certificate ";
+const VERSION: &str = "1";
+/// All that comes before the first of these is definitions.
+const OPENING: &str = "(push 1)";
+
+/// A variable's symbol is its kind and position, then a space and its name.
+fn keys(model: &System) -> impl Iterator<Item = (String, Term)> {
+    let states = (0..model.states.len()).map(|position| format!("s{position}"));
+    let inputs = (0..model.inputs.len()).map(|position| format!("i{position}"));
+    states.chain(inputs).zip(model.variables())
+}
+
+pub fn write_script(
+    out: &mut dyn Write,
+    model: &System,
+    strengthening: &Strengthening,
+) -> io::Result<()> {
+    let mut terms = model.terms.clone();
+    let width = strengthening.history_width() as u32;
+    let history = terms.variable("history", Sort::BitVector(width));
+    let bits: Vec<Term> = (0..width).map(|bit| terms.bit(history, bit)).collect();
+    let (invariant, updates) = strengthening.to_terms(&mut terms, &bits);
+    let updates = updates.into_iter().map(|bit| terms.to_word(bit)).collect();
+    let update = balanced(updates, |low, high| terms.concat(high, low)).expect("there is a bit");
+
+    let mut roots = terms.cone([invariant, update]);
+    roots.retain(|&term| term != history && terms.name(term).is_some());
+    roots.extend(strengthening.bad());
+    let cone = cone_of_influence(model, &roots);
+    let (mut now, mut later) = (Vec::new(), Vec::new());
+    let (mut initial, mut transition) = (model.initial.clone(), model.guards.clone());
+    for (position, (key, variable)) in keys(model).enumerate() {
+        if cone.binary_search(&variable).is_err() {
+            continue;
+        }
+        let name = model.terms.name(variable).unwrap_or_default();
+        let name = name.replace(|one: char| "|\\".contains(one) || one.is_control(), "_");
+        terms.rename(variable, format!("|{key} {name}|"));
+        let successor = terms.variable(format!("|{key}' {name}|"), terms.sort(variable));
+        if let Some(state) = model.states.get(position) {
+            initial.extend(state.init.map(|init| terms.equal(variable, init)));
+            transition.extend(state.next.map(|next| terms.equal(successor, next)));
+        }
+        now.push(variable);
+        later.push(successor);
+    }
+    let [initial, constraints, transition] =
+        [initial, model.constraints.clone(), transition].map(|all| terms.all(all));
+    let bad = terms.any(strengthening.bad().iter().copied());
+    let (both, observed) = ([&now[..], &later].concat(), [&now[..], &[history]].concat());
+
+    let has_arrays = (cone.iter()).any(|&term| matches!(terms.sort(term), Sort::Array(_)));
+    writeln!(out, "{HEADER}{VERSION}")?;
+    writeln!(out, "; The properties hold if every answer is unsat.")?;
+    writeln!(
+        out,
+        "(set-logic {})",
+        if has_arrays { "ALL" } else { "QF_BV" }
+    )?;
+    writeln!(out, "; The model")?;
+    define(out, &terms, "initial", &now, initial)?;
+    define(out, &terms, "constraints", &now, constraints)?;
+    define(out, &terms, "transition", &both, transition)?;
+    define(out, &terms, "bad", &now, bad)?;
+    writeln!(out, "; The proof. History starts at zero.")?;
+    define(out, &terms, "record", &observed, update)?;
+    define(out, &terms, "invariant", &observed, invariant)?;
+    writeln!(out, "; Two steps")?;
+    for &variable in both.iter().chain([&history]) {
+        let (symbol, sort) = (reference(&terms, variable), sort_of(&terms, variable));
+        writeln!(out, "(declare-fun {symbol} () {sort})")?;
+    }
+    let call = |function: &str, arguments: &[Term]| match arguments {
+        [] => function.to_owned(),
+        _ => format!("({function} {})", references(&terms, arguments)),
+    };
+    let (sort, recorded) = (sort_of(&terms, history), call("record", &observed));
+    writeln!(out, "(define-fun recorded () {sort} {recorded})")?;
+    writeln!(
+        out,
+        "(define-fun holds () Bool {})",
+        call("invariant", &observed)
+    )?;
+    writeln!(
+        out,
+        "(define-fun allowed () Bool {})",
+        call("constraints", &now)
+    )?;
+    let (initial, bad) = (call("initial", &now), call("bad", &now));
+    let (transition, allowed) = (call("transition", &both), call("constraints", &later));
+    let holds = format!("(invariant {} recorded)", references(&terms, &later));
+    for (claim, failure) in [
+        (
+            "The invariant holds initially",
+            format!("{initial} (= history (_ bv0 {width})) (not holds)"),
+        ),
+        (
+            "Each step preserves it",
+            format!("holds {transition} {allowed} (not {holds})"),
+        ),
+        ("It implies the properties", format!("holds {bad}")),
+    ] {
+        writeln!(
+            out,
+            "; {claim}\n{OPENING}\n(assert (and allowed {failure}))"
+        )?;
+        writeln!(out, "(check-sat)\n(pop 1)")?;
+    }
+    Ok(())
+}
+
+fn define(
+    out: &mut dyn Write,
+    terms: &Terms,
+    name: &str,
+    parameters: &[Term],
+    body: Term,
+) -> io::Result<()> {
+    let sorted = |&one: &Term| format!("({} {})", reference(terms, one), sort_of(terms, one));
+    let parameters = parameters.iter().map(sorted).collect::<Vec<_>>().join(" ");
+    writeln!(
+        out,
+        "(define-fun {name} ({parameters}) {}",
+        sort_of(terms, body)
+    )?;
+    let mut applications = terms.cone([body]);
+    applications.retain(|&term| !terms.operands(term).is_empty());
+    for &term in &applications {
+        let head = match terms.operator(term) {
+            Operator::ConstantArray(_) => format!("(as const {})", sort_of(terms, term)),
+            operator => terms.describe_operator(operator),
+        };
+        let (symbol, operands) = (
+            reference(terms, term),
+            references(terms, terms.operands(term)),
+        );
+        writeln!(out, " (let (({symbol} ({head} {operands})))")?;
+    }
+    let closing = ")".repeat(applications.len());
+    writeln!(out, " {}{closing})", reference(terms, body))
+}
+
+fn sort_of(terms: &Terms, term: Term) -> String {
+    terms.describe_sort(terms.sort(term))
+}
+
+fn reference(terms: &Terms, term: Term) -> String {
+    match (terms.name(term), terms.value(term)) {
+        (Some(symbol), _) => symbol.to_owned(),
+        (_, Some(Value::BitVector(word))) => format!("(_ bv{word} {})", word.width()),
+        (_, Some(truth)) => truth.to_string(),
+        _ => format!("t{}", term.index()),
+    }
+}
+
+fn references(terms: &Terms, list: &[Term]) -> String {
+    let list: Vec<String> = list.iter().map(|&term| reference(terms, term)).collect();
+    list.join(" ")
+}
+
+/// Reads a script that begins with [`HEADER`].
+pub(super) fn read(text: &str, model: &System) -> Result<Observer, Refusal> {
+    let version = text[HEADER.len()..].lines().next().unwrap_or_default();
+    if version != VERSION {
+        let cause = format!("this certificate's version is not {VERSION}");
+        return Err(Refusal::at(1, HEADER.len() + 1, cause));
+    }
+    let definitions = text.split(&format!("\n{OPENING}")).next().unwrap_or(text);
+    let script = vmt::read(definitions.as_bytes(), Format::Vmt)?;
+    let missing = |what: &str| Refusal::Unreadable(format!("the certificate has no {what}"));
+    let mut inputs: Vec<Term> = script.variables().collect();
+    let mut terms = script.terms;
+    let is_history = |variable: &mut Term| {
+        terms.name(*variable) == Some("history") && terms.sort(*variable).width().is_some()
+    };
+    let history = inputs.extract_if(.., is_history).next();
+    let history = history.ok_or_else(|| missing("bit-vector `history`"))?;
+    let signal = |wanted: &str, sort: Sort| {
+        let mut signals = script.signals.iter();
+        let found = signals.rfind(|(name, term)| name == wanted && terms.sort(*term) == sort);
+        let described = || missing(&format!("`{wanted}` of sort {}", terms.describe_sort(sort)));
+        found.map(|&(_, term)| term).ok_or_else(described)
+    };
+    let sort = terms.sort(history);
+    let (recorded, holds) = (signal("recorded", sort)?, signal("holds", Sort::Bool)?);
+
+    let originals: FxHashMap<String, Term> = keys(model).collect();
+    let shared = inputs.iter().filter_map(|&input| {
+        let (key, _) = terms.name(input)?.split_once(' ')?;
+        Some((input, (*originals.get(key)?, false)))
+    });
+    let shared = shared.collect();
+    let system = System {
+        states: vec![State {
+            variable: history,
+            init: Some(terms.constant(Value::from_number(sort, 0))),
+            next: Some(recorded),
+        }],
+        properties: vec![Property {
+            name: String::new(),
+            kind: PropertyKind::Bad(terms.negation(holds)),
+        }],
+        inputs,
+        terms,
+        ..System::default()
+    };
+    Observer::new(system, shared, true, model)
+}

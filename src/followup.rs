@@ -1,0 +1,106 @@
+//! More work on properties that are already decided, for the sake of a file that someone asked for.
+//!
+//! Invariant: no verdict changes here, and all that comes back has passed through the portfolio's
+//! judge like any other finding.
+
+use std::sync::Mutex;
+
+use vmt::{System, Trace};
+
+use crate::circuit::Unsupported;
+use crate::control::{Control, lock};
+use crate::evidence::{Certificate, Strengthening};
+use crate::portfolio::{Engine, Event, Options, Request, Verdict};
+use crate::symbolic::Board;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Unsupported(#[from] Unsupported),
+    #[error("IC3 did not confirm the proof of `{0}`")]
+    Unconfirmed(String),
+}
+
+/// A shortest trace to `property`, if one has fewer than `step_count` steps and is found before
+/// `control` stops the search.
+pub fn shorter_trace(
+    system: &System,
+    property: usize,
+    step_count: usize,
+    options: &Options,
+    control: &Control,
+) -> Option<Trace> {
+    let options = Options {
+        engine: Engine::Bmc,
+        depth: Some(step_count.checked_sub(2)?),
+        ..options.clone()
+    };
+    match decide(system, &[property], &options, control).ok()?.pop()? {
+        Some(Verdict::Unsafe(trace)) => Some(trace),
+        _ => None,
+    }
+}
+
+/// One inductive invariant for all `proofs`, which are from a run over `properties` and have their
+/// positions among them. IC3 proves again what has no certificate, or none that fits that form.
+pub fn strengthen(
+    system: &System,
+    properties: &[usize],
+    proofs: &[(usize, Option<&Certificate>)],
+    options: &Options,
+) -> Result<Strengthening, Error> {
+    let mut strengthening = Strengthening::default();
+    let (mut certified, mut left) = (Vec::new(), Vec::new());
+    for &(position, certificate) in proofs {
+        match certificate {
+            Some(certificate) => certified.push((position, certificate)),
+            None => left.push(properties[position]),
+        }
+    }
+    if !certified.is_empty() {
+        left.extend(strengthening.add(system, properties, &certified)?);
+    }
+    if left.is_empty() {
+        return Ok(strengthening);
+    }
+    let options = Options {
+        engine: Engine::Ic3,
+        depth: None,
+        ..options.clone()
+    };
+    let unconfirmed =
+        |property: usize| Error::Unconfirmed(system.properties[property].name.clone());
+    let verdicts = decide(system, &left, &options, &Control::default())?;
+    let proofs = (verdicts.iter().enumerate()).map(|(position, verdict)| match verdict {
+        Some(Verdict::Safe { certificate, .. }) => Ok((position, certificate)),
+        _ => Err(unconfirmed(left[position])),
+    });
+    let proofs: Vec<_> = proofs.collect::<Result<_, _>>()?;
+    match strengthening.add(system, &left, &proofs)?.first() {
+        Some(&property) => Err(unconfirmed(property)),
+        None => Ok(strengthening),
+    }
+}
+
+fn decide(
+    system: &System,
+    properties: &[usize],
+    options: &Options,
+    control: &Control,
+) -> Result<Vec<Option<Verdict>>, Unsupported> {
+    let verdicts = Mutex::new(vec![None; properties.len()]);
+    let request = Request {
+        system,
+        properties,
+        options,
+        board: &Board::new(properties.len()),
+        control,
+        observer: &|event| {
+            if let Event::Decided(position, outcome) = event {
+                lock(&verdicts)[position] = Some(outcome.verdict);
+            }
+        },
+    };
+    request.run()?;
+    Ok(std::mem::take(&mut lock(&verdicts)))
+}
