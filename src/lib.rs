@@ -36,14 +36,6 @@ pub mod verilog;
 
 pub use vmt;
 
-#[macro_export]
-macro_rules! knob {
-    ($name:literal, $default:expr) => {{
-        static VALUE: std::sync::OnceLock<usize> = std::sync::OnceLock::new();
-        *VALUE.get_or_init(|| std::env::var($name).map_or($default, |text| text.parse().unwrap()))
-    }};
-}
-
 /// Property tests run the same `cases` every time, unless `PROPTEST_RNG_SEED` says otherwise.
 #[cfg(test)]
 fn seeded(cases: u32) -> proptest::test_runner::Config {

@@ -41,6 +41,8 @@ impl Not for Lanes {
 }
 
 impl Lanes {
+    pub const COUNT: usize = 256;
+
     #[inline]
     pub fn filled(value: bool) -> Self {
         Self([u64::from(value).wrapping_neg(); 4])
@@ -60,8 +62,17 @@ impl Lanes {
         Some(64 * word + self.0[word].trailing_zeros() as usize)
     }
 
+    #[inline]
     pub fn get(self, lane: usize) -> bool {
         self.0[lane / 64] >> (lane % 64) & 1 == 1
+    }
+
+    fn gather(self, sources: &[u8; Self::COUNT]) -> Self {
+        let mut words = [0; 4];
+        for (lane, &source) in sources.iter().enumerate() {
+            words[lane / 64] |= u64::from(self.get(source.into())) << (lane % 64);
+        }
+        Self(words)
     }
 
     fn choose(self, then: Self, otherwise: Self) -> Self {
@@ -178,6 +189,15 @@ impl<'a> RandomWalk<'a> {
         for node in self.circuit.input_nodes() {
             self.values[node] = input(node);
         }
+        self.evaluate();
+    }
+
+    /// Puts each lane where its parent lane is. It goes on from there with its own inputs.
+    pub fn copy_lanes(&mut self, parents: &[u8; Lanes::COUNT]) {
+        for lanes in &mut self.values[1..self.circuit.origins.len()] {
+            *lanes = lanes.gather(parents);
+        }
+        self.at_start = self.at_start.gather(parents);
         self.evaluate();
     }
 

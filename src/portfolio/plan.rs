@@ -105,14 +105,7 @@ impl Engine {
             Self::Only(strategy) => vec![strategy],
             Self::Bmc => vec![Strategy::Bmc],
             Self::Kind => vec![Strategy::Induction, Strategy::Bmc],
-            Self::Ic3 => vec![match crate::knob!("S", 0) {
-                0 => Strategy::IC3,
-                1 => Strategy::INTERNAL_SIGNALS,
-                2 => Strategy::HIDDEN_CONSTRAINTS,
-                3 => Strategy::Simulation,
-                5 => SPARE[1],
-                _ => Strategy::Induction,
-            }],
+            Self::Ic3 => vec![Strategy::IC3],
             Self::Ic3va => vec![Strategy::IC3VA],
         };
         strategies

@@ -161,3 +161,22 @@ fn agrees_with_varisat_through_restarts_and_forgetting() {
         compare(seed, 150, 400, 1200);
     }
 }
+
+/// Nine pigeons do not fit into eight holes, and showing it fills the store of learnt clauses.
+#[test]
+fn the_temporary_clause_outlives_forgetting_but_not_its_query() {
+    let mut builder = FormulaBuilder::default();
+    let pigeons: [[Literal; 8]; 9] = [(); 9].map(|()| [(); 8].map(|()| builder.leaf(None)));
+    let mut solver = Solver::new(Arc::new(builder.finish()), Control::default());
+    for (position, pigeon) in pigeons.iter().enumerate().skip(1) {
+        solver.add_clause(pigeon);
+        for (one, other) in pigeons[..position]
+            .iter()
+            .flat_map(|other| pigeon.iter().zip(other))
+        {
+            solver.add_clause(&[!*one, !*other]);
+        }
+    }
+    assert_eq!(solver.solve(&[], &pigeons[0]), Ok(false));
+    assert_eq!(solver.solve(&[], &[]), Ok(true));
+}

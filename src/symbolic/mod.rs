@@ -5,6 +5,7 @@ mod bmc;
 mod ic3;
 mod induction;
 mod job;
+mod rarity;
 mod simulation;
 
 pub use bmc::bmc;

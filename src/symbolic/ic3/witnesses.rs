@@ -73,7 +73,7 @@ impl Witnesses {
         self.pending |= bit;
         self.count += 1;
         let batch = (transition.variable_count() / VARIABLES_PER_STEP).max(1);
-        if self.count % 64 == 0 || self.pending.count_ones() as usize >= batch {
+        if self.count.is_multiple_of(64) || self.pending.count_ones() as usize >= batch {
             self.evaluate(transition, word);
         }
     }
