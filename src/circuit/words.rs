@@ -3,9 +3,10 @@
 //! Invariant: a term's bits evaluate to its value. An array is its cells one after the other, in
 //! order of index.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 
-use vmt::{Array, Operator, Sort, Term, Terms, Value};
+use vmt::{Array, Evaluator, Operator, Sort, Term, Terms, Value};
 
 use super::Graph;
 use super::arithmetic::Word;
@@ -47,10 +48,19 @@ pub(super) fn bit_count(terms: &Terms, sort: Sort) -> Result<usize, Unsupported>
     }
 }
 
+/// Numbers have no bits. They are supported only where they are constant, and so is a comparison.
+pub fn is_number(terms: &Terms, term: Term) -> bool {
+    matches!(terms.sort(term), Sort::Integer | Sort::Real)
+}
+
 /// Refuses a `cone` of terms that cannot be blasted, before any work is spent on it.
 pub(super) fn check_supported(terms: &Terms, cone: &[Term]) -> Result<(), Unsupported> {
     let mut total = 0usize;
+    let mut evaluator = LazyCell::new(|| Evaluator::new(terms));
     for &term in cone {
+        if is_number(terms, term) && evaluator.evaluate(term).is_ok() {
+            continue;
+        }
         let bits = bit_count(terms, terms.sort(term))?;
         total += match terms.operator(term) {
             Operator::Apply(_) => return Err(Unsupported::Theory("uninterpreted functions")),
@@ -97,6 +107,7 @@ pub struct Words<'a> {
     pub graph: Graph,
     spans: Vec<Range<u32>>,
     bits: Vec<Literal>,
+    evaluator: Option<Evaluator<'a>>,
 }
 
 impl<'a> Words<'a> {
@@ -106,6 +117,7 @@ impl<'a> Words<'a> {
             graph,
             spans: vec![0..0; terms.len()],
             bits: Vec::new(),
+            evaluator: None,
         }
     }
 
@@ -122,6 +134,17 @@ impl<'a> Words<'a> {
             let is_missing = |term: &&Term| self.spans[term.index()].is_empty();
             if !is_missing(&&term) {
                 pending.pop();
+            } else if self
+                .terms
+                .operands(term)
+                .iter()
+                .any(|&one| is_number(self.terms, one))
+            {
+                let evaluator = self
+                    .evaluator
+                    .get_or_insert_with(|| Evaluator::new(self.terms));
+                let holds = evaluator.holds(term).expect("the numbers are constant");
+                self.set(term, [Literal::constant(holds)]);
             } else if let Some(&operand) = self.terms.operands(term).iter().find(is_missing) {
                 pending.push(operand);
             } else {

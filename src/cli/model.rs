@@ -22,8 +22,7 @@ pub fn read(path: &Path) -> miette::Result<System> {
 }
 
 pub fn unreadable(path: &Path, error: &vmt::ReadError) -> miette::Report {
-    let space = if error.location.is_some() { "" } else { " " };
-    miette!("{}:{space}{error}", path.display())
+    miette!("{}: {error}", path.display())
 }
 
 /// Writes a system in the format of the path's extension. For AIGER it is first lowered to bits.

@@ -9,7 +9,7 @@
 use vmt::Rewriting;
 
 use super::{Rejection, require};
-use crate::circuit::{Circuit, Elimination, Equality, Graph, Layout, Prover};
+use crate::circuit::{Circuit, Elimination, Equality, Graph, Layout, Prover, is_number};
 use crate::control::Control;
 use crate::sat::Literal;
 
@@ -25,7 +25,7 @@ pub fn check_rewriting(
     for &term in layout
         .cone()
         .iter()
-        .filter(|&&term| rewriting.image(term) != term)
+        .filter(|&&term| rewriting.image(term) != term && !is_number(&rewriting.terms, term))
     {
         let [original, image] = [term, rewriting.image(term)].map(|one| words.blast(one).to_vec());
         require(original.len() == image.len(), "rewriting changes a sort")?;
