@@ -13,10 +13,11 @@ use proptest::test_runner::RngSeed;
 use vmt::random::{MAX_SIZE, brute_force, relational_vmt};
 use vmt::{Format, System};
 
-const COMPLETE: [Engine; 6] = [
+const INDUCTION_DEPTH: usize = 10;
+
+const COMPLETE: [Engine; 5] = [
     Engine::Ic3,
     Engine::Ic3va,
-    Engine::Kind,
     Engine::Auto,
     Engine::Only(Strategy::INTERNAL_SIGNALS),
     Engine::Only(Strategy::HIDDEN_CONSTRAINTS),
@@ -74,6 +75,14 @@ fn assert_engines_agree(system: &System, depths: &[Option<usize>], jobs: usize, 
         .map_or(3, |deepest| deepest + 1);
     let shortest: Vec<_> = depths.iter().map(|depth| depth.map(Some)).collect();
     assert_eq!(run(system, &options(Engine::Bmc, Some(limit))), shortest);
+    // Induction may need to list every state on one path, so it gets a depth, and may give up.
+    for (found, &depth) in run(system, &options(Engine::Kind, Some(INDUCTION_DEPTH)))
+        .into_iter()
+        .zip(depths)
+    {
+        let may_give_up = depth.is_none_or(|depth| depth > INDUCTION_DEPTH);
+        assert!(found == Some(depth) || found.is_none() && may_give_up);
+    }
     let simulated = run(
         system,
         &options(Engine::Only(Strategy::Simulation), Some(limit.min(8))),

@@ -9,6 +9,12 @@ use super::Job;
 use crate::circuit::{Elimination, Start, Unrolling};
 use crate::control::Stopped;
 
+/// Easy steps fill memory fast. Past this many nodes, the search asks for ever less time, so that
+/// it does not end a run that another engine would finish.
+const LARGE_UNROLLING: usize = 1 << 23;
+/// A step costs as much as this many nodes, however small the circuit.
+const STEP_SIZE: usize = 64;
+
 pub fn bmc(job: &Job) -> Result<(), Stopped> {
     Bounded::new(job).search_to(job.depth_limit)
 }
@@ -38,6 +44,10 @@ impl<'a> Bounded<'a> {
             self.job.control.checkpoint()?;
             self.search_step(self.next_step, open)?;
             self.next_step += 1;
+            let size = self.next_step * (self.job.circuit().graph.node_count() + STEP_SIZE);
+            if let Some(doublings) = (size / LARGE_UNROLLING).checked_ilog2() {
+                self.job.control.set_promise(-2 * (doublings as i8 + 1));
+            }
         }
         Ok(())
     }
