@@ -208,3 +208,17 @@ fn a_deep_model_needs_no_deep_stack() {
     let folder = tempfile::tempdir().unwrap();
     assert_eq!(json(&write(&folder, "deep.btor2", &text), &[]).0, 1);
 }
+
+#[test]
+fn no_option_is_dropped_in_silence() {
+    let philosophers = example("dve/philosophers.dve");
+    assert_eq!(
+        verify(&philosophers, &["--deadlock", "--property", "faults"]).0,
+        1
+    );
+    let (code, message) = verify(&philosophers, &["ltl", "G F p"]);
+    assert!(
+        code == 2 && message.contains("must come first"),
+        "{message}"
+    );
+}

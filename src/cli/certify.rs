@@ -106,6 +106,9 @@ fn work(arguments: &Arguments) -> miette::Result<Answer> {
     };
     let control = Control::default();
     let properties = match certify(system, &properties, &evidence, arguments.proof, &control) {
+        Ok(Shown::Proved(all)) if all.is_empty() => {
+            return Err(miette!("{path}: a certificate cannot prove a cover"));
+        }
         Ok(Shown::Proved(all)) => all.into_iter().map(|one| row(one, None)).collect(),
         Ok(Shown::Violated(all)) => (all.into_iter())
             .map(|(one, step)| row(one, Some(step)))

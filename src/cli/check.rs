@@ -180,7 +180,9 @@ impl Listener<Message> for Heard {
                 self.task = Some(task);
             }
             Message::Event(Event::Decided(property, outcome)) => {
-                let is_violation = matches!(outcome.verdict, Verdict::Unsafe(_));
+                let is_assertion = |task: &Task| task.role(property) == Role::Assertion;
+                let is_violation = matches!(outcome.verdict, Verdict::Unsafe(_))
+                    && self.task.as_deref().is_some_and(is_assertion);
                 self.outcomes[property] = Some((outcome, self.start.elapsed()));
                 self.undecided -= 1;
                 if is_violation && self.stops_at_violation {

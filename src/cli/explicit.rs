@@ -97,15 +97,17 @@ impl Arguments {
     /// The names of the properties to check, or none for all. A DVE step that faults is not taken,
     /// so no verdict on such a model stands without that on its faults.
     pub fn selection(&self, named: &[String], source: Option<&Source>) -> Vec<String> {
-        let implied = match source {
-            Some(_) => (!named.is_empty()).then_some(Dve::FAULTS),
-            None => self.ltl.is_some().then_some(FORMULA),
-        };
-        named
-            .iter()
-            .cloned()
-            .chain(implied.map(Into::into))
-            .collect()
+        if source.is_some() && named.is_empty() {
+            return Vec::new();
+        }
+        let implied = [
+            source.is_some().then_some(Dve::FAULTS),
+            self.ltl.is_some().then_some(FORMULA),
+            self.deadlock.then_some("deadlock"),
+            self.strict.then_some("overflow"),
+        ];
+        let implied = implied.into_iter().flatten().map(String::from);
+        named.iter().cloned().chain(implied).collect()
     }
 
     pub fn search(

@@ -95,6 +95,9 @@ pub fn main() -> ExitCode {
     } = Arguments::parse();
     let result = std::panic::catch_unwind(|| match command {
         None => check::run(check, json),
+        Some(_) if !is_command_first() => Err(miette::miette!(
+            "a command must come first, before its files and options"
+        )),
         Some(Command::Ltl(arguments)) => ltl::run(arguments, json),
         Some(Command::Protocol(arguments)) => protocol::run(arguments, json),
         Some(Command::Campaign(arguments)) => campaign::run(arguments, json),
@@ -119,6 +122,12 @@ pub fn main() -> ExitCode {
         }
         Err(_) => exit::OUR_FAULT,
     })
+}
+
+/// What stands before a command is parsed for `verify MODEL`, and would have no effect.
+fn is_command_first() -> bool {
+    let first = std::env::args_os().skip(1).find(|word| word != "--json");
+    <Command as clap::Subcommand>::has_subcommand(&first.unwrap_or_default().to_string_lossy())
 }
 
 /// Prints a result. A reader that has closed its end of a pipe is no error.

@@ -29,12 +29,6 @@ impl Cadical {
         // suits satisfiable problems; on unrollings, each was measured to lose time.
         solver.set("inprocessing", 0);
         solver.set("stabilize", 0);
-        if let Ok(options) = std::env::var("CAD") {
-            for option in options.split(',') {
-                let (name, value) = option.split_once('=').unwrap();
-                assert!(solver.set(name, value.parse().unwrap()));
-            }
-        }
         solver.connect_terminator(control.clone());
         let control = control.clone();
         let mut cadical = Self { solver, control };
