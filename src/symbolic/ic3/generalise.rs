@@ -7,12 +7,9 @@
 //! Hassan, Bradley and Somenzi, "Better Generalization in IC3", FMCAD 2013; Su et al., "Extended
 //! CTG Generalization and Dynamic Adjustment of Generalization Strategies in IC3", 2025.
 
-use super::{Cube, Frames, Lifter, Transition};
+use super::{Cube, Domain, Frames, Target};
 use crate::control::Stopped;
 use crate::sat::Literal;
-
-/// Usefulness halves in about seventy lemmas.
-const DECAY: f64 = 0.99;
 
 #[derive(Clone, Copy)]
 pub(super) struct Effort {
@@ -23,7 +20,7 @@ pub(super) struct Effort {
 }
 
 impl Effort {
-    const PLAIN: Self = Self {
+    pub const PLAIN: Self = Self {
         attempts: 0,
         budget: 0,
     };
@@ -44,83 +41,28 @@ impl Effort {
     }
 }
 
-/// How often each variable has lately been kept in a lemma.
-pub(super) struct Ordering {
-    usefulness: Vec<f64>,
-    increment: f64,
-}
-
-impl Ordering {
-    pub fn most_useful_first(&self, literals: &mut [Literal]) {
-        literals.sort_by_key(|one| !self.usefulness[one.variable()].to_bits());
-    }
-
-    fn reward(&mut self, cube: &[Literal]) {
-        cube.iter()
-            .for_each(|one| self.usefulness[one.variable()] += self.increment);
-        self.increment /= DECAY;
-        if self.increment > 1e100 {
-            self.usefulness
-                .iter_mut()
-                .for_each(|score| *score /= self.increment);
-            self.increment = 1.0;
-        }
-    }
-}
-
-pub(super) struct Generaliser<'a> {
-    transition: &'a Transition,
-    ordering: Ordering,
-}
-
-impl<'a> Generaliser<'a> {
-    /// Any `seed` but 0 shuffles the order in which literals are first tried.
-    pub fn new(transition: &'a Transition, seed: u64) -> Self {
-        let mut random = fastrand::Rng::with_seed(seed);
-        let tie_breaker = |_| if seed == 0 { 0.0 } else { random.f64() / 2.0 };
-        let usefulness = (0..transition.variable_count()).map(tie_breaker).collect();
-        Self {
-            transition,
-            ordering: Ordering {
-                usefulness,
-                increment: 1.0,
-            },
-        }
-    }
-
-    pub fn ordering(&self) -> &Ordering {
-        &self.ordering
-    }
-
+impl<D: Domain> Frames<D> {
     /// Makes a lemma of `cube`, which is blocked at `level`, and returns the level that it reached.
-    pub fn learn(
+    pub(super) fn learn(
         &mut self,
-        frames: &mut Frames,
-        lifter: &Lifter,
         mut level: usize,
         cube: Cube,
         effort: Effort,
     ) -> Result<usize, Stopped> {
-        let mut cube = self.shrink(frames, lifter, level, cube, effort)?;
+        let cube = self.shrink(level, cube, effort)?;
+        let mut cube = D::widen(self, level, cube)?;
         self.ordering.reward(&cube);
-        while level < frames.top()
-            && !frames.recalls_step(level + 1, &cube, false)
-            && let Some(core) = frames.block(level + 1, &cube, &self.ordering, true)?
+        while level < self.top()
+            && !self.recalls_step(level + 1, &cube, false)
+            && let Some(core) = self.block(level + 1, &cube, true)?
         {
             (cube, level) = (core, level + 1);
         }
-        frames.add(level, cube);
+        self.lemmas.add(level, cube);
         Ok(level)
     }
 
-    fn shrink(
-        &mut self,
-        frames: &mut Frames,
-        lifter: &Lifter,
-        level: usize,
-        mut cube: Cube,
-        effort: Effort,
-    ) -> Result<Cube, Stopped> {
+    fn shrink(&mut self, level: usize, mut cube: Cube, effort: Effort) -> Result<Cube, Stopped> {
         let mut candidates = cube.clone();
         self.ordering.most_useful_first(&mut candidates);
         let mut essential = Vec::new();
@@ -130,7 +72,7 @@ impl<'a> Generaliser<'a> {
             };
             let mut smaller = cube.clone();
             smaller.remove(position);
-            match self.descend(frames, lifter, level, smaller, &essential, effort)? {
+            match self.descend(level, smaller, &essential, effort)? {
                 Some(core) => cube = core,
                 None => essential.push(literal),
             }
@@ -141,36 +83,32 @@ impl<'a> Generaliser<'a> {
     /// A blocked part of `cube` that has all the `essential` literals, if one is found.
     fn descend(
         &mut self,
-        frames: &mut Frames,
-        lifter: &Lifter,
         level: usize,
         mut cube: Cube,
         essential: &[Literal],
         effort: Effort,
     ) -> Result<Option<Cube>, Stopped> {
         let mut attempts = 0;
-        while !self.transition.meets_initial(&cube) {
+        while !self.domain.meets_initial(&cube)? {
             let may_block = attempts < effort.attempts && level > 1;
-            if frames.recalls_step(level, &cube, may_block) {
+            if self.recalls_step(level, &cube, may_block) {
                 break;
             }
-            if let Some(core) = frames.block(level, &cube, &self.ordering, true)? {
+            if let Some(core) = self.block(level, &cube, true)? {
                 return Ok(Some(core));
             }
             // A part of the cube that can be blocked must contain the predecessors just found.
-            let model = frames.solver(level - 1);
-            let (joined, lost): (Cube, Cube) = cube.iter().partition(|&&one| model.is_needed(one));
+            let (joined, lost): (Cube, Cube) =
+                (cube.iter()).partition(|&&one| self.domain.has(level - 1, one));
             if may_block {
-                let obstacle = lifter.justify(model, &self.transition.next_of(&cube));
-                if self
-                    .block_obstacle(frames, lifter, level - 1, &obstacle, &mut { effort.budget })?
-                {
+                let obstacle = self.domain.justify(level - 1, Target::Successor(&cube))?;
+                if self.block_obstacle(level - 1, &obstacle, &mut { effort.budget })? {
                     attempts += 1;
                     continue;
                 }
-                frames.mark_stubborn(level - 1);
+                self.domain.mark_stubborn(level - 1);
             }
-            if lost.iter().any(|one| essential.contains(one)) {
+            if lost.is_empty() || lost.iter().any(|one| essential.contains(one)) {
                 break;
             }
             (cube, attempts) = (joined, 0);
@@ -181,27 +119,24 @@ impl<'a> Generaliser<'a> {
     /// Tries to block `cube` at `level`, and its predecessors below, within `budget` states.
     fn block_obstacle(
         &mut self,
-        frames: &mut Frames,
-        lifter: &Lifter,
         level: usize,
         cube: &[Literal],
         budget: &mut usize,
     ) -> Result<bool, Stopped> {
-        if level == 0 || *budget == 0 || self.transition.meets_initial(cube) {
+        if level == 0 || *budget == 0 || self.domain.meets_initial(cube)? {
             return Ok(false);
         }
         *budget -= 1;
         loop {
-            if let Some(core) = frames.block(level, cube, &self.ordering, true)? {
-                self.learn(frames, lifter, level, core, Effort::PLAIN)?;
+            if let Some(core) = self.block(level, cube, true)? {
+                self.learn(level, core, Effort::PLAIN)?;
                 return Ok(true);
             }
             if *budget == 0 {
                 return Ok(false);
             }
-            let predecessor =
-                lifter.justify(frames.solver(level - 1), &self.transition.next_of(cube));
-            if !self.block_obstacle(frames, lifter, level - 1, &predecessor, budget)? {
+            let predecessor = self.domain.justify(level - 1, Target::Successor(cube))?;
+            if !self.block_obstacle(level - 1, &predecessor, budget)? {
                 return Ok(false);
             }
         }

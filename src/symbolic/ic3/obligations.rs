@@ -1,6 +1,6 @@
 //! Proof obligations: states that lead to a violation, queued by the frame to block them in.
 //!
-//! Invariant: from every state of an obligation's cube, its inputs lead into its successor's cube,
+//! Invariant: from every state of an obligation's cube, its choices lead into its successor's cube,
 //! or violate the property if it has none. A blocked obligation is tried again one frame later,
 //! which finds traces longer than the frames are many.
 
@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use std::collections::binary_heap::{BinaryHeap, PeekMut};
 use std::ops::Index;
 
-use super::lift::State;
+use super::State;
 
 /// How much of its count of attempts an obligation keeps for each frame that it advances.
 const KEPT_ATTEMPTS: f32 = 0.6;
@@ -18,8 +18,8 @@ const SUCCESSORS_CONSULTED: usize = 3;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct ObligationId(usize);
 
-pub(super) struct Obligation {
-    pub state: State,
+pub(super) struct Obligation<Choices> {
+    pub state: State<Choices>,
     pub property: usize,
     successor: Option<ObligationId>,
     /// Steps to the violation.
@@ -27,8 +27,8 @@ pub(super) struct Obligation {
     attempts: f32,
 }
 
-impl Obligation {
-    pub fn violating(state: State, property: usize) -> Self {
+impl<Choices> Obligation<Choices> {
+    pub fn violating(state: State<Choices>, property: usize) -> Self {
         Self {
             state,
             property,
@@ -42,27 +42,37 @@ impl Obligation {
 /// Lowest frame first, then farthest from the violation, then the widest cube, then the newest.
 type Priority = (Reverse<usize>, usize, Reverse<usize>, ObligationId);
 
-#[derive(Default)]
-pub(super) struct Obligations {
-    all: Vec<Obligation>,
+pub(super) struct Obligations<Choices> {
+    all: Vec<Obligation<Choices>>,
     queue: BinaryHeap<Priority>,
 }
 
-impl Index<ObligationId> for Obligations {
-    type Output = Obligation;
+impl<Choices> Index<ObligationId> for Obligations<Choices> {
+    type Output = Obligation<Choices>;
 
-    fn index(&self, id: ObligationId) -> &Obligation {
+    fn index(&self, id: ObligationId) -> &Self::Output {
         &self.all[id.0]
     }
 }
 
-impl Obligations {
-    pub fn add(&mut self, obligation: Obligation) -> ObligationId {
+impl<Choices> Obligations<Choices> {
+    pub fn new() -> Self {
+        Self {
+            all: Vec::new(),
+            queue: BinaryHeap::new(),
+        }
+    }
+
+    pub fn add(&mut self, obligation: Obligation<Choices>) -> ObligationId {
         self.all.push(obligation);
         ObligationId(self.all.len() - 1)
     }
 
-    pub fn add_predecessor(&mut self, state: State, successor: ObligationId) -> ObligationId {
+    pub fn add_predecessor(
+        &mut self,
+        state: State<Choices>,
+        successor: ObligationId,
+    ) -> ObligationId {
         self.add(Obligation {
             successor: Some(successor),
             distance: self[successor].distance + 1,
@@ -104,11 +114,11 @@ impl Obligations {
     }
 
     /// The states from this obligation to the violation.
-    pub fn chain(&self, first: ObligationId) -> impl Iterator<Item = &State> {
+    pub fn chain(&self, first: ObligationId) -> impl Iterator<Item = &State<Choices>> {
         self.path(first).map(|one| &one.state)
     }
 
-    fn path(&self, first: ObligationId) -> impl Iterator<Item = &Obligation> {
+    fn path(&self, first: ObligationId) -> impl Iterator<Item = &Obligation<Choices>> {
         std::iter::successors(Some(&self[first]), |one| Some(&self[one.successor?]))
     }
 }

@@ -6,19 +6,13 @@
 //!
 //! Chockler et al., "Incremental Formal Verification of Hardware", FMCAD 2011.
 
-use super::{Abstraction, Cube, Transition};
+use super::{Abstraction, Cube, State, Transition};
 use crate::control::Stopped;
 use crate::sat::{Literal, Solver};
 use crate::symbolic::Job;
 
 /// Lifting is optional, so a query that turns out hard is abandoned.
 const CONFLICT_LIMIT: u64 = 200;
-
-pub(super) struct State {
-    pub cube: Cube,
-    /// The other inputs are false.
-    pub true_inputs: Box<[Literal]>,
-}
 
 pub(super) struct Lifter<'a> {
     pub abstraction: Abstraction<'a>,
@@ -43,7 +37,11 @@ impl<'a> Lifter<'a> {
     }
 
     /// Like [`Self::justify`], but worth a query to widen the cube further.
-    pub fn lift(&mut self, model: &mut Solver, targets: &[Literal]) -> Result<State, Stopped> {
+    pub fn lift(
+        &mut self,
+        model: &mut Solver,
+        targets: &[Literal],
+    ) -> Result<State<Box<[Literal]>>, Stopped> {
         let (mut cube, mut inputs) = self.explain(model, targets);
         let mut missed: Vec<Literal> = self.goals(targets).map(|one| !one).collect();
         missed.sort_unstable();
@@ -60,7 +58,7 @@ impl<'a> Lifter<'a> {
         inputs.retain(|one| !one.is_negated());
         Ok(State {
             cube,
-            true_inputs: inputs.into(),
+            choices: inputs.into(),
         })
     }
 
