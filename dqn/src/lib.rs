@@ -1,1 +1,3 @@
 //! Learners that know no hardware.
+
+pub mod bandit;

@@ -1,0 +1,3 @@
+//! The learners, and the tests of learners.
+
+mod bandit;
