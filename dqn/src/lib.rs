@@ -1,3 +1,4 @@
 //! Learners that know no hardware.
 
 pub mod bandit;
+pub mod statistics;

@@ -1,107 +1,155 @@
-//! The result of a campaign so far, in the form in which it is printed and stored.
+//! The ledger of a campaign: a short record of every test, the total coverage, and the failures.
+//!
+//! Invariant: the records hold all that a director has heard, so reading them to a new director
+//! brings it to the same state without simulating anything. That is how a campaign resumes.
 
-use serde::Serialize;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
-use super::{Coverage, Outcome};
-use crate::coherence::protocol::{PairId, Protocol};
+use super::{Budget, Coverage, Outcome, PointId, PointSet, Target, Trouble};
+use crate::coherence::saved::SavedTest;
+use crate::coherence::test::Variable;
 
-/// The version of a stored campaign.
-pub const FORMAT_VERSION: u64 = 1;
-
-/// Totals over the tests that have run.
-#[derive(Clone, Debug, Serialize)]
+/// Everything that has happened.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Report {
-    pub tests: usize,
     pub operations: u64,
-    pub failures: usize,
-    pub covered: usize,
-    pub total: usize,
-    /// The operations and the covered pairs after each test.
-    pub curve: Vec<(u64, usize)>,
-    #[serde(skip)]
     pub coverage: Coverage,
+    /// The points of a user's simulator.
+    pub points: Names,
+    pub actions: Names,
+    pub records: Vec<Record>,
+    /// Each point that left the reward, after the number of tests that had run by then.
+    pub exclusions: Vec<(usize, PointId)>,
+    pub failures: Vec<Failing>,
+    pub incidents: Vec<Failing>,
 }
 
-/// The coverage of one type of controller.
-#[derive(Clone, Debug, Serialize)]
-pub struct ControllerCoverage {
-    pub name: String,
-    pub covered: usize,
-    pub total: usize,
-    /// How many of `covered` are stalls.
-    pub covered_stalls: usize,
-    /// How many of `total` are stalls.
-    pub total_stalls: usize,
-    /// The pairs that each instance has covered.
-    pub instances: Vec<usize>,
-    pub pairs: Vec<PairCoverage>,
+/// What a director hears of one test.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Record {
+    /// Indexes [`Report::actions`].
+    pub action: usize,
+    pub operations: u64,
+    pub points: PointSet,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub racy: Vec<Variable>,
+    /// Whether it was added from outside, and not chosen by the director.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_added: bool,
 }
 
-/// How often a pair was met.
-#[derive(Clone, Debug, Serialize)]
-pub struct PairCoverage {
-    pub state: String,
-    pub event: String,
-    pub stall: bool,
-    pub hits: u64,
+/// A test that went wrong.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Failing {
+    #[serde(flatten)]
+    pub finding: Finding,
+    pub evidence: Evidence,
+}
+
+/// What went wrong in a test.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Finding {
+    /// The operations of the campaign up to it. The ledger fills this in.
+    pub after_operations: u64,
+    pub length: usize,
+    pub kind: String,
+    pub variables: Vec<Variable>,
+    pub description: String,
+}
+
+/// What runs a test again.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Evidence {
+    Saved(SavedTest),
+    /// The line that the user's simulator was sent.
+    Request(String),
+}
+
+/// Names, numbered in the order in which they first came.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Names {
+    pub list: Vec<String>,
+    #[serde(skip)]
+    numbers: FxHashMap<String, usize>,
+}
+
+impl Names {
+    fn number(&mut self, name: &str) -> usize {
+        if self.numbers.is_empty() {
+            self.numbers = self.list.iter().cloned().zip(0..).collect();
+        }
+        self.numbers.get(name).copied().unwrap_or_else(|| {
+            self.numbers.insert(name.to_owned(), self.list.len());
+            self.list.push(name.to_owned());
+            self.list.len() - 1
+        })
+    }
 }
 
 impl Report {
-    pub fn new(protocol: &Protocol) -> Self {
+    pub fn new(target: &Target) -> Self {
         Report {
-            tests: 0,
-            operations: 0,
-            failures: 0,
-            covered: 0,
-            total: protocol.pairs.len(),
-            curve: Vec::new(),
-            coverage: Coverage::new(protocol),
+            coverage: target.protocol().map(Coverage::new).unwrap_or_default(),
+            ..Report::default()
         }
     }
 
-    pub fn record(&mut self, outcome: &Outcome) {
-        self.tests += 1;
-        self.operations += outcome.operations;
-        self.failures += usize::from(outcome.failing.is_some());
-        self.coverage.merge(&outcome.coverage);
-        self.covered = self.coverage.covered();
-        self.curve.push((self.operations, self.covered));
+    pub fn has_spent(&self, budget: Budget) -> bool {
+        self.records.len() >= budget.tests
+            || self.operations >= budget.operations
+            || self.failures.len() >= budget.failures
     }
 
-    /// The coverage of each type of controller, and of its instances.
-    pub fn controllers(&self, protocol: &Protocol, cores: usize) -> Vec<ControllerCoverage> {
-        let controllers = protocol
-            .controllers
-            .iter()
-            .zip(0..)
-            .map(|(controller, id)| {
-                let is_own = |&pair: &PairId| protocol.pairs[pair].controller == id;
-                let own: Vec<PairId> = (0..protocol.pairs.len()).filter(is_own).collect();
-                let count =
-                    |test: &dyn Fn(PairId) -> bool| own.iter().filter(|&&one| test(one)).count();
-                let is_covered = |pair| self.coverage.hits(pair) > 0;
-                let stalls = |pair: PairId| protocol.pairs[pair].stalls;
-                let pairs = own.iter().map(|&pair| {
-                    let [_, state, event] = protocol.pair_names(pair).map(str::to_owned);
-                    PairCoverage {
-                        state,
-                        event,
-                        stall: stalls(pair),
-                        hits: self.coverage.hits(pair),
-                    }
-                });
-                ControllerCoverage {
-                    name: controller.name.clone(),
-                    covered: count(&is_covered),
-                    total: own.len(),
-                    covered_stalls: count(&|pair| is_covered(pair) && stalls(pair)),
-                    total_stalls: count(&stalls),
-                    instances: (0..controller.instances(cores))
-                        .map(|instance| count(&|pair| self.coverage.is_met_by(pair, instance)))
-                        .collect(),
-                    pairs: pairs.collect(),
-                }
-            });
-        controllers.collect()
+    pub(super) fn record(&mut self, action: &str, outcome: Outcome, is_added: bool) -> &Record {
+        self.operations += outcome.operations;
+        self.coverage.merge(&outcome.coverage);
+        let named = outcome.named.iter().filter_map(|(name, hits)| {
+            let point = self.points.number(name);
+            self.coverage.add(point, *hits);
+            (*hits > 0).then_some(point)
+        });
+        let points = named.chain(outcome.coverage.met_points()).collect();
+        let dated = |mut failing: Box<Failing>| {
+            failing.finding.after_operations = self.operations;
+            *failing
+        };
+        match outcome.trouble {
+            Some(Trouble::Failure(failing)) => self.failures.push(dated(failing)),
+            Some(Trouble::Incident(failing)) => self.incidents.push(dated(failing)),
+            Some(Trouble::Unshrunk { .. }) => unreachable!("failures are shrunk first"),
+            None => {}
+        }
+        self.records.push_mut(Record {
+            action: self.actions.number(action),
+            operations: outcome.operations,
+            points,
+            racy: outcome.racy,
+            is_added,
+        })
+    }
+
+    /// Whether a stored ledger holds together, and is about this target.
+    pub(super) fn is_sound(&self, target: &Target) -> bool {
+        let pairs = target.protocol().map(|protocol| protocol.pairs.len());
+        let total = pairs.unwrap_or(self.points.list.len());
+        let is_known = |record: &Record| {
+            record.action < self.actions.list.len() && record.points.iter().all(|one| one < total)
+        };
+        let add = |sum: u64, record: &Record| sum.checked_add(record.operations);
+        let is_runnable = |failing: &Failing| match &failing.evidence {
+            Evidence::Saved(saved) => saved.test.validate().is_ok(),
+            Evidence::Request(_) => true,
+        };
+        self.coverage.total() == total
+            && self.records.iter().all(is_known)
+            && self.records.iter().try_fold(0, add) == Some(self.operations)
+            && self.exclusions.iter().all(|&(_, point)| point < total)
+            && self.failures.iter().all(is_runnable)
     }
 }

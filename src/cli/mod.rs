@@ -17,6 +17,7 @@ mod protocol;
 mod replay;
 mod summary;
 mod supervise;
+mod testing;
 mod trace;
 mod verilog;
 
@@ -70,8 +71,10 @@ enum Command {
     Ltl(ltl::Arguments),
     /// Check a small configuration of a coherence protocol exhaustively, or export it
     Protocol(protocol::Arguments),
-    /// Simulate random tests on a coherence protocol, and measure their coverage
-    Campaign(campaign::Arguments),
+    /// Run directed tests on a coherence protocol or your simulator, and measure their coverage
+    Campaign(Box<campaign::Arguments>),
+    #[command(flatten)]
+    Testing(testing::Command),
     /// Run a saved test again
     Replay(replay::Arguments),
     /// Check traces of loads and stores against a memory model
@@ -100,7 +103,8 @@ pub fn main() -> ExitCode {
         )),
         Some(Command::Ltl(arguments)) => ltl::run(arguments, json),
         Some(Command::Protocol(arguments)) => protocol::run(arguments, json),
-        Some(Command::Campaign(arguments)) => campaign::run(arguments, json),
+        Some(Command::Campaign(arguments)) => campaign::run(*arguments, json),
+        Some(Command::Testing(command)) => testing::run(command, json),
         Some(Command::Replay(arguments)) => replay::run(arguments, json),
         Some(Command::Consistency(arguments)) => consistency::run(arguments, json),
         Some(Command::Convert(arguments)) => model::convert(&arguments, json),

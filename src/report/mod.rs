@@ -5,3 +5,5 @@
 pub mod bench;
 mod bench_plots;
 pub mod bench_summary;
+pub mod campaign;
+pub mod heat_map;

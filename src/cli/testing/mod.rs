@@ -1,0 +1,34 @@
+//! The commands around `verify campaign`, and the options that they share with it.
+
+mod compare;
+mod merge;
+pub mod options;
+pub mod results;
+
+use super::print_json;
+use super::supervise::Ending;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Compare directors over many seeds
+    Compare(Box<compare::Arguments>),
+    /// Merge the coverage of several campaigns
+    Merge(merge::Arguments),
+}
+
+pub fn run(command: Command, json: bool) -> miette::Result<u8> {
+    match command {
+        Command::Compare(arguments) => compare::run(&arguments, json),
+        Command::Merge(arguments) => merge::run(&arguments, json),
+    }
+}
+
+/// Says that a limit came before there was anything to show.
+fn undecided(ending: Ending, when: &str, json: bool) -> miette::Result<u8> {
+    let reason = format!("{ending} {when}");
+    match json {
+        true => print_json(&serde_json::json!({ "reason": reason }))?,
+        false => eprintln!("undecided: {reason}"),
+    }
+    Ok(ending.exit_code())
+}
