@@ -3,6 +3,8 @@
 //! Invariant: no verdict changes here, and all that comes back has passed through the portfolio's
 //! judge like any other finding.
 
+pub mod liveness;
+
 use std::sync::Mutex;
 
 use vmt::{System, Trace};
@@ -17,6 +19,8 @@ use crate::symbolic::Board;
 pub enum Error {
     #[error(transparent)]
     Unsupported(#[from] Unsupported),
+    #[error(transparent)]
+    Unwritable(#[from] std::io::Error),
     #[error("IC3 did not confirm the proof of `{0}`")]
     Unconfirmed(String),
 }

@@ -60,17 +60,29 @@ fn bmc_finds_every_violation_and_proves_nothing() {
 }
 
 #[test]
-fn other_theories_and_liveness_are_refused_by_name() {
-    run(
-        &["smt", "liveness"],
-        &["--engine", "ic3"],
-        |name, _, code, errors| {
-            assert_eq!(code, 2, "{name}");
-            let causes = ["integers", "reals", "uninterpreted", "liveness"];
-            assert!(
-                causes.iter().any(|cause| errors.contains(cause)),
-                "{name}: {errors}"
-            );
-        },
-    );
+fn every_engine_that_can_prove_decides_the_finite_liveness_traps() {
+    for engine in ["live", "auto", "ic3", "ic3va", "kind", "owcty"] {
+        let arguments = ["--engine", engine, "--depth", "40"];
+        let count = run(&["liveness"], &arguments, |name, is_safe, code, errors| {
+            if name == "v_live_no_lasso.vmt" {
+                assert!([1, 2, 3].contains(&code), "{name} with {engine}");
+            } else {
+                let expected = (i32::from(!is_safe), "");
+                assert_eq!((code, errors), expected, "{name} with {engine}");
+            }
+        });
+        assert_eq!(count, 14);
+    }
+}
+
+#[test]
+fn other_theories_are_refused_by_name() {
+    run(&["smt"], &["--engine", "ic3"], |name, _, code, errors| {
+        assert_eq!(code, 2, "{name}");
+        let causes = ["integers", "reals", "uninterpreted"];
+        assert!(
+            causes.iter().any(|cause| errors.contains(cause)),
+            "{name}: {errors}"
+        );
+    });
 }

@@ -26,7 +26,7 @@ pub enum Unsupported {
     LargeArray,
     #[error("the model needs more than {MAX_BITS} bits or gates")]
     LargeModel,
-    #[error("property `{0}` is a liveness or LTL property, which is not supported yet")]
+    #[error("property `{0}` is a liveness or LTL property, which is not supported here")]
     Liveness(String),
 }
 

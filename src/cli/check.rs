@@ -71,6 +71,8 @@ enum EngineName {
     Ic3,
     /// IC3 with state variables hidden until they are needed
     Ic3va,
+    /// For liveness and LTL: lasso BMC, liveness-to-safety, k-liveness and rlive
+    Live,
     /// Explicit search of every state, for safety and LTL; the default for DVE
     Owcty,
 }
@@ -106,6 +108,7 @@ impl Arguments {
                 EngineName::Kind => Engine::Kind,
                 EngineName::Ic3 => Engine::Ic3,
                 EngineName::Ic3va => Engine::Ic3va,
+                EngineName::Live => Engine::Live,
             },
             jobs: self.jobs.unwrap_or_else(|| Options::default().jobs),
             depth: self.depth,
@@ -181,8 +184,9 @@ impl Listener<Message> for Heard {
             }
             Message::Event(Event::Decided(property, outcome)) => {
                 let is_assertion = |task: &Task| task.role(property) == Role::Assertion;
-                let is_violation = matches!(outcome.verdict, Verdict::Unsafe(_))
-                    && self.task.as_deref().is_some_and(is_assertion);
+                let is_violation =
+                    matches!(outcome.verdict, Verdict::Unsafe(_) | Verdict::Lasso(..))
+                        && self.task.as_deref().is_some_and(is_assertion);
                 self.outcomes[property] = Some((outcome, self.start.elapsed()));
                 self.undecided -= 1;
                 if is_violation && self.stops_at_violation {
@@ -276,10 +280,10 @@ fn work(arguments: &Arguments, options: &Options, sender: &Sender<Message>) -> m
     let design = arguments.verilog.read(path, arguments.limits.timeout)?;
     let view = design.as_ref().map(|design| design.view.clone());
     let ((mut system, source), origins, notes) = match design {
-        Some(_) if arguments.explicit != explicit::Arguments::default() => {
-            bail!("the options for explicit search and DVE do not apply to Verilog")
+        Some(mut design) => {
+            arguments.explicit.extend(&mut design)?;
+            ((design.system, None), design.origins, design.notes)
         }
-        Some(design) => ((design.system, None), design.origins, design.notes),
         None => (arguments.explicit.read(path)?, Vec::new(), Vec::new()),
     };
     let located = |error: &dyn std::fmt::Display| miette!("{}: {error}", path.display());
@@ -291,7 +295,7 @@ fn work(arguments: &Arguments, options: &Options, sender: &Sender<Message>) -> m
         EngineName::Auto => source.is_some() || arguments.explicit.needs_search(),
         EngineName::Owcty => true,
         _ if arguments.explicit.needs_search() => {
-            bail!("--ltl and --exhaustive need --engine owcty")
+            bail!("--exhaustive needs --engine owcty")
         }
         _ => false,
     };

@@ -14,10 +14,12 @@ use vmt::guarded::{Notation, Program};
 use vmt::{Dve, Evaluator, Format, Property, PropertyKind, System, Trace};
 
 use super::check::{Message, Task};
+use super::trace::LOOP_MARK;
 use super::{ltl, model};
 use crate::control::Control;
 use crate::explicit::{Error, Event, Model, Options, Progress, Request, Verdict};
 use crate::portfolio;
+use crate::verilog::{Design, Origin, Place, Role};
 
 /// The name of the property that `--ltl` adds.
 const FORMULA: &str = "ltl";
@@ -26,8 +28,8 @@ const FORMULA: &str = "ltl";
 #[group(id = "explicit")]
 #[command(next_help_heading = "Explicit search and DVE")]
 pub struct Arguments {
-    /// Check this formula in place of the model's own property, as in 'G (P.wait -> F P.done)'
-    #[arg(long, value_name = "FORMULA")]
+    /// Check this formula in place of the model's own property, as in 'G (request -> F grant)'
+    #[arg(long, value_name = "FORMULA", help_heading = None)]
     ltl: Option<String>,
     /// Explore every state: no reduction and no early exit
     #[arg(long)]
@@ -57,7 +59,31 @@ pub struct Meter {
 
 impl Arguments {
     pub fn needs_search(&self) -> bool {
-        self.ltl.is_some() || self.exhaustive
+        self.exhaustive
+    }
+
+    /// Adds the formula to a design, as the last of its assertions.
+    pub fn extend(&self, design: &mut Design) -> miette::Result<()> {
+        if self.exhaustive || self.deadlock || self.strict || self.fair {
+            bail!("the options for explicit search and DVE do not apply to Verilog");
+        }
+        let Some(formula) = self.formula(&mut design.system)? else {
+            return Ok(());
+        };
+        if design.system.properties.iter().any(|it| it.name == FORMULA) {
+            bail!("--ltl adds a property named `{FORMULA}`, and the design already has one");
+        }
+        let place = Place {
+            file: Path::new("--ltl").into(),
+            line: 1,
+            column: 1,
+        };
+        let is_trigger = |origin: &Origin| matches!(origin.role, Role::Trigger(_));
+        let position = design.origins.partition_point(|origin| !is_trigger(origin));
+        let role = Role::Assertion;
+        design.origins.insert(position, Origin { role, place });
+        design.system.properties.insert(position, formula);
+        Ok(())
     }
 
     /// Reads a model, and adds the properties that the arguments ask for.
@@ -228,7 +254,7 @@ impl Source {
                 }
             }
             if loop_start == Some(number) {
-                writeln!(out, "  the following steps repeat for ever")?;
+                writeln!(out, "  {LOOP_MARK}")?;
             }
         }
         if let PropertyKind::Bad(bad) = kind

@@ -9,13 +9,13 @@ use std::time::Duration;
 
 use miette::bail;
 use serde::Serialize;
-use vmt::{Format, Trace};
+use vmt::{Format, PropertyKind, Trace};
 
 use super::check::{Heard, Solved, Task};
 use super::exit;
 use super::supervise::{Ending, Limits, within};
 use crate::control::Control;
-use crate::evidence::{WitnessFormat, write_script, write_waveform, write_witness_circuit};
+use crate::evidence::{WitnessFormat, write_lasso_waveform, write_script, write_witness_circuit};
 use crate::followup::{self, shorter_trace, strengthen};
 use crate::output::write_atomically;
 use crate::portfolio::Verdict;
@@ -112,13 +112,23 @@ impl Outputs {
             }
             for (position, trace) in traces {
                 let (system, property) = (&task.system, task.properties[position]);
-                delivery.write(
-                    &file_name(pattern, task, property),
-                    |out| match is_waveform {
-                        true => write_waveform(out, system, property, trace, task.view.as_ref()),
-                        false => WitnessFormat::of(task.format).write(out, system, property, trace),
-                    },
-                );
+                let (path, view) = (file_name(pattern, task, property), task.view.as_ref());
+                let start = match heard.outcomes[position].as_ref().map(|it| &it.0.verdict) {
+                    Some(&Verdict::Lasso(_, start)) => Some(start),
+                    _ => None,
+                };
+                if is_waveform {
+                    delivery.write(&path, |out| {
+                        write_lasso_waveform(out, system, property, trace, start, view)
+                    });
+                } else if start.is_some_and(|start| trace.steps.get(start) != trace.steps.last()) {
+                    delivery.omit(&path, "the state of this run does not repeat", None);
+                } else {
+                    let format = WitnessFormat::of(task.format);
+                    delivery.write(&path, |out| {
+                        format.write_lasso(out, system, property, trace, start)
+                    });
+                }
             }
         }
         if let Some(path) = &self.certificate {
@@ -224,28 +234,39 @@ fn certificate(solved: &Solved, path: &Path) -> Result<Vec<u8>, (String, Option<
     let proofs: Vec<_> = proofs.collect::<Option<_>>().ok_or_else(unproved)?;
     let syntax = Format::of_path(path).filter(|&format| format == Format::AigerBinary);
     let (options, limits) = (solved.options.clone(), solved.limits);
-    let work =
-        move || {
-            let proofs: Vec<_> = proofs
-                .iter()
-                .map(|(at, proof)| (*at, proof.as_ref()))
-                .collect();
-            let strengthening = strengthen(&task.system, &task.properties, &proofs, &options)
-                .map_err(|error| match error {
-                    followup::Error::Unsupported(_) => (error.to_string(), Some(exit::BAD_INPUT)),
-                    followup::Error::Unconfirmed(_) => (error.to_string(), Some(exit::OUR_FAULT)),
-                })?;
-            let mut bytes = Vec::new();
-            match task.format {
-                Some(Format::AigerAscii | Format::AigerBinary) => {
-                    let syntax = syntax.unwrap_or(Format::AigerAscii);
-                    write_witness_circuit(&mut bytes, &task.system, &strengthening, syntax)
-                }
-                _ => write_script(&mut bytes, &task.system, &strengthening),
-            }
-            .map_err(|error| (error.to_string(), Some(exit::BAD_INPUT)))?;
-            Ok(bytes)
+    let work = move || {
+        let refuse = |error: followup::Error| match error {
+            followup::Error::Unconfirmed(_) => (error.to_string(), Some(exit::OUR_FAULT)),
+            _ => (error.to_string(), Some(exit::BAD_INPUT)),
         };
+        let proved: Vec<usize> = proofs.iter().map(|(at, _)| task.properties[*at]).collect();
+        let is_safety =
+            |&it: &usize| matches!(task.system.properties[it].kind, PropertyKind::Bad(_));
+        if !proved.iter().all(is_safety) {
+            let format = task.format.map(|own| match own {
+                Format::AigerAscii | Format::AigerBinary => syntax.unwrap_or(Format::AigerAscii),
+                other => other,
+            });
+            return followup::liveness::certificate(&task.system, &proved, format, &options)
+                .map_err(refuse);
+        }
+        let proofs: Vec<_> = proofs
+            .iter()
+            .map(|(at, proof)| (*at, proof.as_ref()))
+            .collect();
+        let strengthening =
+            strengthen(&task.system, &task.properties, &proofs, &options).map_err(refuse)?;
+        let mut bytes = Vec::new();
+        match task.format {
+            Some(Format::AigerAscii | Format::AigerBinary) => {
+                let syntax = syntax.unwrap_or(Format::AigerAscii);
+                write_witness_circuit(&mut bytes, &task.system, &strengthening, syntax)
+            }
+            _ => write_script(&mut bytes, &task.system, &strengthening),
+        }
+        .map_err(|error| (error.to_string(), Some(exit::BAD_INPUT)))?;
+        Ok(bytes)
+    };
     within(
         limits.left_since(solved.heard.start),
         "making the certificate",

@@ -9,7 +9,7 @@ use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 
 use serde::Serialize;
-use vmt::Trace;
+use vmt::{PropertyKind, Trace};
 
 use super::check::{Heard, Solved, Task};
 use super::outputs::Delivery;
@@ -70,6 +70,9 @@ struct Row<'a> {
     /// For a lasso, the earlier step that `step` repeats.
     #[serde(skip_serializing_if = "Option::is_none")]
     loop_start: Option<usize>,
+    /// For a lasso, whether the state repeats as well as the inputs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    state_repeats: Option<bool>,
     /// At how many steps an undecided property is known to hold.
     #[serde(skip_serializing_if = "Option::is_none")]
     bound: Option<usize>,
@@ -245,7 +248,8 @@ impl<'a> Row<'a> {
                 " while checking evidence"
             };
             row.reason = heard.halt.clone().or(Some(format!("{ending}{phase}")));
-            row.bound = task.progress.is_none().then(|| task.board.bound(position));
+            let is_safety = matches!(task.system.properties[property].kind, PropertyKind::Bad(_));
+            row.bound = (is_safety && task.progress.is_none()).then(|| task.board.bound(position));
             return row;
         };
         (row.engine, row.checked, row.seconds) =
@@ -253,11 +257,13 @@ impl<'a> Row<'a> {
         match &outcome.verdict {
             Verdict::Safe { vacuous, .. } => (row.verdict, row.vacuous) = (Answer::Safe, *vacuous),
             Verdict::Exhausted { vacuous } => {
-                (row.verdict, row.vacuous, row.is_exhausted) = (Answer::Safe, *vacuous, true)
+                (row.verdict, row.vacuous) = (Answer::Safe, *vacuous);
+                row.is_exhausted = outcome.engine == "owcty";
             }
             Verdict::Unsafe(trace) | Verdict::Lasso(trace, _) => {
                 if let Verdict::Lasso(_, start) = outcome.verdict {
                     row.loop_start = Some(start);
+                    row.state_repeats = Some(trace.steps.last() == trace.steps.get(start));
                 }
                 (row.verdict, row.step) = (Answer::Unsafe, Some(trace.steps.len() - 1));
                 row.trace = Some((task, property, trace));
@@ -283,7 +289,14 @@ impl<'a> Row<'a> {
         };
         match &task.source {
             Some(source) => source.write(out, &task.system, property, steps, self.loop_start),
-            None => trace::write(out, &task.system, property, steps, self.place.is_some()),
+            None => trace::write(
+                out,
+                &task.system,
+                property,
+                steps,
+                self.loop_start,
+                self.place.is_some(),
+            ),
         }
     }
 
@@ -314,6 +327,14 @@ impl<'a> Row<'a> {
                 writeln!(
                     out,
                     "{name}: {verdict} ({engine}, {evidence}, {seconds:.2} s)"
+                )
+            }
+            (_, Some(step))
+                if let (Some(start), Some(false)) = (self.loop_start, self.state_repeats) =>
+            {
+                writeln!(
+                    out,
+                    "{name}: unsafe, the inputs repeat from step {step} as from step {start} ({engine}, repetition proved, {seconds:.2} s)"
                 )
             }
             (_, Some(step)) if let Some(start) = self.loop_start => writeln!(

@@ -10,16 +10,21 @@ use crate::verilog;
 
 /// Words up to this width are shown in decimal, and wider ones in hexadecimal.
 const DECIMAL_WIDTH: u32 = 16;
+/// Stands after the step at which a loop starts.
+pub const LOOP_MARK: &str = "the following steps repeat for ever";
 
 pub fn write(
     out: &mut dyn Write,
     system: &System,
     property: usize,
     trace: &Trace,
+    loop_start: Option<usize>,
     is_verilog: bool,
 ) -> io::Result<()> {
     let property = &system.properties[property];
-    let cone = cone_of_influence(system, property.kind.terms());
+    let fairness = system.fairness.iter().filter(|_| loop_start.is_some());
+    let roots: Vec<Term> = fairness.chain(property.kind.terms()).copied().collect();
+    let cone = cone_of_influence(system, &roots);
     let variables = system.variables().enumerate();
     let mut shown: Vec<(String, Term, Option<Value>)> = variables
         .filter(|(_, variable)| cone.binary_search(variable).is_ok())
@@ -50,6 +55,9 @@ pub fn write(
             if before.as_ref() != Some(&now) {
                 writeln!(out, "    {label} = {}", readable(before.insert(now)))?;
             }
+        }
+        if loop_start == Some(number) {
+            writeln!(out, "  {LOOP_MARK}")?;
         }
     }
     writeln!(out)

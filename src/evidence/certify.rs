@@ -4,6 +4,7 @@
 
 use vmt::{Format, System};
 
+use super::liveness::as_safety;
 use super::obligations::Obligations;
 use super::{Rejection, script, witness, witness_circuit};
 use crate::circuit::Unsupported;
@@ -64,8 +65,14 @@ pub fn certify(
     let words: Vec<&str> = (statements.find(|line| !line.trim().is_empty()))
         .map_or(Vec::new(), |line| line.split_whitespace().take(2).collect());
     let circuit = |format| witness_circuit::read(evidence, text, format, model);
+    let (reduced, mut subject);
+    subject = model;
     let observer = match words[..] {
-        _ if text.starts_with(script::HEADER) => script::read(text, model)?,
+        _ if text.starts_with(script::HEADER) => {
+            reduced = as_safety(model, properties)?;
+            subject = &reduced;
+            script::read(text, subject)?
+        }
         ["aag", ..] => circuit(Format::AigerAscii)?,
         ["aig", ..] => circuit(Format::AigerBinary)?,
         [_, "sort"] => circuit(Format::Btor2)?,
@@ -80,7 +87,7 @@ pub fn certify(
             return Ok(Shown::Violated(violations));
         }
     };
-    let obligations = Obligations::new(model, properties, &observer)?;
+    let obligations = Obligations::new(subject, properties, &observer)?;
     obligations.solve(control)?;
     if with_proofs {
         obligations.solve_with_proofs()?;

@@ -10,6 +10,7 @@ use vmt::{Evaluator, Operator, PropertyKind, Sort, System, Temporal, Term, Terms
 use super::replay::replay_until;
 use super::{Rejection, require};
 use crate::control::Control;
+use crate::ltl::Direction;
 
 /// The trace of `step_count` steps, if its last repeats step `loop_start`, and the run that goes round
 /// for ever is fair and violates the property. `choice` is as for [`super::replay`].
@@ -81,11 +82,7 @@ fn past_depths(terms: &Terms, roots: &[Term]) -> FxHashMap<Term, usize> {
 }
 
 fn is_past(operator: Temporal) -> bool {
-    use Temporal::*;
-    !matches!(
-        operator,
-        Next | Eventually | Always | Until | WeakUntil | Release
-    )
+    Direction::from(operator) == Direction::Past
 }
 
 /// The truth of a formula at each step, from that of its operands. The last `period` steps repeat.

@@ -6,6 +6,7 @@
 mod certificate;
 mod certify;
 mod lasso;
+pub mod liveness;
 mod obligations;
 mod reduction;
 mod replay;
@@ -24,7 +25,7 @@ pub use replay::replay;
 pub use script::write_script;
 pub use strengthening::Strengthening;
 pub use vacuity::vacuity;
-pub use waveform::write_waveform;
+pub use waveform::{write_lasso_waveform, write_waveform};
 pub use witness::WitnessFormat;
 pub use witness_circuit::write_witness_circuit;
 

@@ -12,6 +12,8 @@ use vmt::{Evaluator, Operator, PropertyKind, Sort, System, Term, Terms, Trace, V
 use crate::verilog::{Clock, View};
 
 const STEP_TIME: u64 = 10;
+/// The scope of the signals that the model does not have.
+const OWN_SCOPE: &str = "latchkey";
 /// A memory with a wider address shows only the cells that the trace touches.
 const FULL_MEMORY_WIDTH: u32 = 8;
 
@@ -33,7 +35,29 @@ pub fn write_waveform(
     trace: &Trace,
     view: Option<&View>,
 ) -> io::Result<()> {
-    let waves = waves(system, property, trace, view);
+    write_lasso_waveform(out, system, property, trace, None, view)
+}
+
+/// Like [`write_waveform`]. With a `loop_start`, the signal `loop` marks the steps that repeat.
+pub fn write_lasso_waveform(
+    out: &mut dyn Write,
+    system: &System,
+    property: usize,
+    trace: &Trace,
+    loop_start: Option<usize>,
+    view: Option<&View>,
+) -> io::Result<()> {
+    let mut waves = waves(system, property, trace, view);
+    if let Some(start) = loop_start {
+        let repeated = start..trace.steps.len() - 1;
+        let values = (0..trace.steps.len()).map(|step| repeated.contains(&step).into());
+        let wave = Wave {
+            sort: Sort::Bool,
+            values: values.collect(),
+            clock: None,
+        };
+        waves.insert((vec![OWN_SCOPE.to_owned()], "loop".to_owned()), wave);
+    }
     let mut writer = Writer::new(out);
     writer.version(concat!("Latchkey ", env!("CARGO_PKG_VERSION")))?;
     writer.timescale(1, TimescaleUnit::NS)?;
@@ -140,7 +164,7 @@ fn waves<'a>(system: &System, property: usize, trace: &Trace, view: Option<&'a V
             );
         }
     }
-    let own = ["latchkey".to_owned()];
+    let own = [OWN_SCOPE.to_owned()];
     let counter = Sort::BitVector(u32::BITS);
     let steps = (0..trace.steps.len()).map(|step| Value::from_number(counter, step as u64));
     add(&own, "step", wave(counter, steps.collect()));

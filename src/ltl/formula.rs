@@ -246,7 +246,7 @@ fn shapes(terms: &Terms, root: Term) -> FxHashMap<Term, Shape> {
     shapes
 }
 
-fn is_connective(terms: &Terms, term: Term) -> bool {
+pub(super) fn is_connective(terms: &Terms, term: Term) -> bool {
     use Operator::{And, Equal, Ite, Not, Or, Temporal, Xor};
     let is_boolean = |&operand: &Term| terms.sort(operand) == Sort::Bool;
     let operator = terms.operator(term);

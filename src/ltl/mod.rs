@@ -1,4 +1,5 @@
-//! Linear temporal logic: reading formulas, and translating them to small Büchi automata.
+//! Linear temporal logic: reading formulas, and translating them to small Büchi automata or to a
+//! symbolic tableau.
 //!
 //! A formula is a Boolean [`vmt::Term`] with temporal operators. Translation rewrites it, builds a
 //! generalised automaton, reduces that, degeneralises it and reduces again. Every stage keeps the
@@ -11,6 +12,7 @@ mod degeneralise;
 mod formula;
 mod graph;
 mod parse;
+mod product;
 mod simulation;
 mod tableau;
 mod vocabulary;
@@ -20,6 +22,7 @@ use vmt::{Term, Terms};
 pub use automaton::Automaton;
 pub use components::{Components, Strength};
 pub use parse::{ParseError, parse};
+pub use product::{Direction, Product};
 pub use vocabulary::{Propositions, Vocabulary};
 
 /// How deeply the operators of a formula may nest. This bounds every recursion over formulas.

@@ -46,6 +46,8 @@ fn infix(token: &str) -> Option<(Infix, u8, bool)> {
         "U" => temporal(Temporal::Until),
         "W" => temporal(Temporal::WeakUntil),
         "R" | "V" => temporal(Temporal::Release),
+        "S" => temporal(Temporal::Since),
+        "T" => temporal(Temporal::Triggered),
         "M" => (Infix::StrongRelease, 6, true),
         _ => return None,
     })
@@ -57,8 +59,22 @@ fn prefix(token: &str) -> Option<Operator> {
         "G" | "[]" => Operator::Temporal(Temporal::Always),
         "F" | "<>" => Operator::Temporal(Temporal::Eventually),
         "X" => Operator::Temporal(Temporal::Next),
+        "Y" => Operator::Temporal(Temporal::Yesterday),
+        "Z" => Operator::Temporal(Temporal::WeakYesterday),
+        "O" => Operator::Temporal(Temporal::Once),
+        "H" => Operator::Temporal(Temporal::Historically),
         _ => return None,
     })
+}
+
+/// The letters of the past operators are names wherever a name can stand.
+fn is_past(token: &str) -> bool {
+    ["Y", "Z", "O", "H", "S", "T"].contains(&token)
+}
+
+fn starts_formula(token: &str) -> bool {
+    let is_word = token.starts_with(is_in_word) && infix(token).is_none();
+    is_word || token == "(" || token.starts_with('"') || prefix(token).is_some()
 }
 
 fn is_in_word(character: char) -> bool {
@@ -188,7 +204,8 @@ impl<'a> Parser<'a> {
         let (first, after) = (token(self.rest), after_token(self.rest));
         let mut letters = ["G", "F", "X"].into_iter();
         let Some(letter) = letters.find(|&letter| first.starts_with(letter)) else {
-            return prefix(first).map(|_| first);
+            let is_name = is_past(first) && !starts_formula(token(after));
+            return prefix(first).filter(|_| !is_name).map(|_| first);
         };
         // `X == 1` and `X[0]` are about a variable, since no formula starts like their rest.
         let follower = token(after);
@@ -230,7 +247,7 @@ impl<'a> Parser<'a> {
             }
             let (start, word) = (self.rest, token(self.rest));
             if word.starts_with(is_in_word)
-                && (infix(word).is_none() || self.vocabulary.knows(word))
+                && (infix(word).is_none() || is_past(word) || self.vocabulary.knows(word))
             {
                 self.rest = after_token(start);
                 if let Some(local) = start[word.len()..].strip_prefix("->")

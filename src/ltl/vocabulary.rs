@@ -5,7 +5,7 @@
 use std::cmp::Ordering;
 
 use rustc_hash::FxHashMap;
-use vmt::{BigInt, BitVector, Dve, Operator, Sort, System, Term, Terms};
+use vmt::{BigInt, BigRational, BitVector, Dve, Operator, Sort, System, Term, Terms};
 
 /// A cause, at a byte offset into an atom.
 type Refusal = (usize, String);
@@ -68,7 +68,7 @@ impl Vocabulary for Dve {
     }
 }
 
-/// An atom is a one-bit name, or an unsigned comparison of a name with a name or a number.
+/// An atom is a one-bit name, or a comparison of a name with a name or a number. Words are unsigned.
 impl Vocabulary for System {
     fn terms(&mut self) -> &mut Terms {
         &mut self.terms
@@ -95,10 +95,10 @@ impl Vocabulary for System {
         let left = named(&text[..split], 0)?;
         let right = text[split..].trim_start_matches(RELATION).trim_start();
         let offset = text.len() - right.len();
-        let right = match right.trim().parse::<BigInt>() {
-            Ok(number) => constant(&mut self.terms, left, number)
+        let right = match number(right.trim()) {
+            Some(number) => constant(&mut self.terms, left, number)
                 .ok_or_else(|| (offset, "the left side cannot have this value".into()))?,
-            Err(_) => named(right, offset)?,
+            None => named(right, offset)?,
         };
         let (ordering, holds) = match text[split..offset].trim() {
             "=" | "==" => (Ordering::Equal, true),
@@ -111,10 +111,14 @@ impl Vocabulary for System {
         };
         let terms = &mut self.terms;
         let [left, right] = [left, right].map(|side| terms.to_word(side));
+        let less = match terms.sort(left) {
+            Sort::Integer | Sort::Real => Operator::Less,
+            _ => Operator::UnsignedLess,
+        };
         let test = match ordering {
             Ordering::Equal => terms.apply(Operator::Equal, &[left, right]),
-            Ordering::Less => terms.apply(Operator::UnsignedLess, &[left, right]),
-            Ordering::Greater => terms.apply(Operator::UnsignedLess, &[right, left]),
+            Ordering::Less => terms.apply(less, &[left, right]),
+            Ordering::Greater => terms.apply(less, &[right, left]),
         };
         let test = test.map_err(|error| (split, error.to_string()))?;
         Ok(if holds { test } else { terms.not(test) })
@@ -128,8 +132,22 @@ fn find(system: &System, name: &str) -> Option<Term> {
         .or_else(|| signals.find(|it| it.0 == name).map(|it| it.1))
 }
 
-/// The number as a word as wide as `like`, if it fits.
+/// In decimal, or after `0x` or `0b`.
+fn number(text: &str) -> Option<BigInt> {
+    match text.split_at_checked(2) {
+        Some(("0x", digits)) => BigInt::parse_bytes(digits.as_bytes(), 16),
+        Some(("0b", digits)) => BigInt::parse_bytes(digits.as_bytes(), 2),
+        _ => text.parse().ok(),
+    }
+}
+
+/// The number in the sort of `like`, if it fits.
 fn constant(terms: &mut Terms, like: Term, number: BigInt) -> Option<Term> {
+    match terms.sort(like) {
+        Sort::Integer => return Some(terms.constant(number)),
+        Sort::Real => return Some(terms.constant(BigRational::from(number))),
+        _ => {}
+    }
     let (width, number) = (terms.sort(like).width()?, number.to_biguint()?);
     (number.bits() <= width.into()).then(|| terms.constant(BitVector::new(width, number)))
 }

@@ -5,18 +5,21 @@
 //! `Safe` or `Unsafe` only after its evidence has been accepted.
 
 mod coordinator;
+mod liveness;
 mod plan;
+mod race;
 mod scheduler;
 mod simplify;
 mod verdict;
 
 use std::num::NonZeroUsize;
 
-use vmt::System;
+use vmt::{PropertyKind, System};
 
 use crate::circuit::Unsupported;
 use crate::control::Control;
 use crate::symbolic::Board;
+pub use liveness::Method;
 pub use plan::{Engine, Strategy};
 pub use verdict::{Outcome, Verdict};
 
@@ -66,6 +69,22 @@ pub struct Request<'a> {
     pub control: &'a Control,
     /// Hears of each event at once, on any thread.
     pub observer: &'a (dyn Fn(Event) + Sync),
+}
+
+impl Request<'_> {
+    /// Returns when every property has an outcome, the engines give up, or the run is stopped.
+    pub fn run(&self) -> Result<(), Unsupported> {
+        let is_safety = |position| matches!(self.kind(position), PropertyKind::Bad(_));
+        match (0..self.properties.len()).all(is_safety) {
+            true => self.run_safety(),
+            false => liveness::run(self),
+        }
+    }
+
+    /// Of the property at this position among those asked for.
+    fn kind(&self, position: usize) -> &PropertyKind {
+        &self.system.properties[self.properties[position]].kind
+    }
 }
 
 /// Checks all properties of `system`. One that the engines leave undecided has no outcome.

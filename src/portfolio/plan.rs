@@ -2,6 +2,7 @@
 //!
 //! Invariant: a plan depends only on the choice, the number of threads and the circuit's shape.
 
+use super::Method;
 use super::scheduler::Share;
 use crate::circuit::Circuit;
 use crate::control::Stopped;
@@ -14,8 +15,12 @@ pub enum Engine {
     Kind,
     Ic3,
     Ic3va,
+    /// The symbolic liveness engines. For safety it is `Auto`.
+    Live,
     /// One strategy alone, for experiments and tests.
     Only(Strategy),
+    /// The same for liveness.
+    OnlyLive(Method),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,7 +73,7 @@ impl Strategy {
 }
 
 /// A strategy's claim to processor time, against the others.
-const fn share(early: f64, late: f64, patience: f64) -> Share {
+pub(super) const fn share(early: f64, late: f64, patience: f64) -> Share {
     Share {
         early,
         late,
@@ -101,7 +106,7 @@ impl Engine {
     /// The strategies to run, the most general first.
     pub(super) fn plan(self, circuit: &Circuit, jobs: usize) -> Vec<(Strategy, Share)> {
         let strategies = match self {
-            Self::Auto => return automatic(circuit, jobs),
+            Self::Auto | Self::Live | Self::OnlyLive(_) => return automatic(circuit, jobs),
             Self::Only(strategy) => vec![strategy],
             Self::Bmc => vec![Strategy::Bmc],
             Self::Kind => vec![Strategy::Induction, Strategy::Bmc],

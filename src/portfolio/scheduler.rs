@@ -8,7 +8,7 @@
 use std::thread::Scope;
 use std::time::{Duration, Instant};
 
-use crate::control::Control;
+use crate::control::{Control, Stopped};
 
 pub(super) type Work<'scope> = Box<dyn FnOnce(Control) + Send + 'scope>;
 
@@ -97,6 +97,16 @@ impl<'scope, 'env, Role> Scheduler<'scope, 'env, Role> {
         for worker in self.workers.extract_if(.., |worker| is_over(worker)) {
             worker.control.stop();
         }
+    }
+
+    /// Waits while `control` is paused, with every worker paused until the next turn.
+    pub fn wait_for(&mut self, control: &Control) -> Result<(), Stopped> {
+        let running = self.workers.iter().filter(|worker| worker.is_running);
+        running.for_each(|worker| worker.control.pause());
+        let start = Instant::now();
+        control.checkpoint()?;
+        self.last_turn += start.elapsed();
+        Ok(())
     }
 
     /// Charges the running workers for their time, and chooses who runs for the next `slice`.

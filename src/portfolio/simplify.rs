@@ -7,12 +7,15 @@ use std::sync::Arc;
 
 use vmt::{Rewriting, System};
 
-use crate::circuit::{Layout, Scope, Stage, constant_latches, find_equalities};
+use crate::circuit::{Circuit, Layout, Scope, Stage, constant_latches, find_equalities};
 use crate::control::{Control, Stopped};
 
 /// Conflicts allowed for one candidate, in the first round and in the last.
 const FIRST_BUDGET: u64 = 100;
 const LAST_BUDGET: u64 = 10_000;
+/// Engines start again on a circuit that has less than this share of their latches or gates.
+const LATCH_PERCENT: usize = 95;
+const GATE_PERCENT: usize = 80;
 
 /// The blasted cone of influence. If `simplify`, its terms are rewritten first, and it lacks the
 /// latches that ternary simulation shows to be constant.
@@ -58,4 +61,11 @@ pub(super) fn thoroughly(
         budget *= 10;
     }
     Ok(())
+}
+
+/// Whether starting the engines again on `new` is worth the work that they lose.
+pub(super) fn is_much_smaller(new: &Circuit, old: &Circuit) -> bool {
+    let shrinks = |size: fn(&Circuit) -> usize, percent| size(new) * 100 < size(old) * percent;
+    shrinks(|circuit| circuit.latches.len(), LATCH_PERCENT)
+        || shrinks(|circuit| circuit.graph.gate_count(), GATE_PERCENT)
 }

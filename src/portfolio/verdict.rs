@@ -22,12 +22,13 @@ pub enum Verdict {
         /// Why the property holds for want of any run, if it does.
         vacuous: Option<&'static str>,
     },
-    /// Safe, by a complete explicit search, which leaves no certificate.
+    /// Safe, with no certificate to keep: by a complete explicit search, or by a liveness proof.
     Exhausted {
         vacuous: Option<&'static str>,
     },
     Unsafe(Trace),
-    /// Unsafe, by a run whose last step repeats this earlier one.
+    /// Unsafe, by a run whose last step repeats this earlier one: in its inputs, and unless that
+    /// would take too many turns of the loop, in its state.
     Lasso(Trace, usize),
     /// Our own fault: the evidence failed its check, for this reason.
     Fault(String),

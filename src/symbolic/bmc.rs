@@ -6,8 +6,8 @@
 //! Biere et al., "Symbolic Model Checking without BDDs", TACAS 1999.
 
 use super::Job;
-use crate::circuit::{Elimination, Start, Unrolling};
-use crate::control::Stopped;
+use crate::circuit::{Circuit, Elimination, Start, Unrolling};
+use crate::control::{Control, Stopped};
 
 /// Easy steps fill memory fast. Past this many nodes, the search asks for ever less time, so that
 /// it does not end a run that another engine would finish.
@@ -17,6 +17,13 @@ const STEP_SIZE: usize = 64;
 
 pub fn bmc(job: &Job) -> Result<(), Stopped> {
     Bounded::new(job).search_to(job.depth_limit)
+}
+
+pub(super) fn yield_when_large(circuit: &Circuit, steps: usize, control: &Control) {
+    let size = steps * (circuit.graph.node_count() + STEP_SIZE);
+    if let Some(doublings) = (size / LARGE_UNROLLING).checked_ilog2() {
+        control.set_promise(-2 * (doublings as i8 + 1));
+    }
 }
 
 pub(super) struct Bounded<'a> {
@@ -44,10 +51,7 @@ impl<'a> Bounded<'a> {
             self.job.control.checkpoint()?;
             self.search_step(self.next_step, open)?;
             self.next_step += 1;
-            let size = self.next_step * (self.job.circuit().graph.node_count() + STEP_SIZE);
-            if let Some(doublings) = (size / LARGE_UNROLLING).checked_ilog2() {
-                self.job.control.set_promise(-2 * (doublings as i8 + 1));
-            }
+            yield_when_large(self.job.circuit(), self.next_step, &self.job.control);
         }
         Ok(())
     }

@@ -37,6 +37,8 @@ pub struct Board {
     is_claimed: Vec<AtomicBool>,
     /// By property: it holds at every step below this one.
     bounds: Vec<AtomicUsize>,
+    /// Each property implies the later ones, so only the first open one is worth any work.
+    pub(super) is_ordered: bool,
     pub solver_calls: AtomicU64,
     pub refinements: AtomicU64,
     /// The most state variables that an abstraction has had to reveal.
@@ -55,6 +57,30 @@ impl Board {
         }
     }
 
+    pub(super) fn in_order(property_count: usize) -> Self {
+        Self {
+            is_ordered: true,
+            ..Self::new(property_count)
+        }
+    }
+
+    /// Shows here what `part` knows of the properties at these `positions`.
+    pub(crate) fn mirror(&self, part: &Self, positions: &[usize]) {
+        for (own, &position) in positions.iter().enumerate() {
+            self.raise_bound(position, part.bound(own));
+            self.is_claimed[position].fetch_or(!part.is_open(own), Relaxed);
+        }
+        self.take_counts(part);
+    }
+
+    /// Moves here the statistics of a part of the work.
+    pub(crate) fn take_counts(&self, part: &Self) {
+        (self.solver_calls).fetch_add(part.solver_calls.swap(0, Relaxed), Relaxed);
+        (self.refinements).fetch_add(part.refinements.swap(0, Relaxed), Relaxed);
+        (self.visible_variables).fetch_max(part.visible_variables.load(Relaxed), Relaxed);
+        (self.state_variables).fetch_max(part.state_variables.load(Relaxed), Relaxed);
+    }
+
     /// Whether no engine has an answer yet.
     pub fn is_open(&self, property: usize) -> bool {
         !self.is_claimed[property].load(Relaxed)
@@ -69,7 +95,8 @@ impl Board {
         self.bounds[property].fetch_max(bound, Relaxed);
     }
 
-    fn claim(&self, property: usize) -> bool {
+    /// True for the first engine to have an answer.
+    pub(crate) fn claim(&self, property: usize) -> bool {
         !self.is_claimed[property].swap(true, Relaxed)
     }
 }

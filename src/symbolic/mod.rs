@@ -5,6 +5,7 @@ mod bmc;
 mod ic3;
 mod induction;
 mod job;
+pub mod liveness;
 mod rarity;
 mod simulation;
 

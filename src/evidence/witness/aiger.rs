@@ -6,14 +6,14 @@
 use std::io::{self, Write};
 
 use rustc_hash::FxHashMap;
-use vmt::{Sort, System, Term, Trace, Value};
+use vmt::{Sort, Step, System, Term, Value};
 
 use super::{Assignment, Claim, Line, Refusal, binary};
 
-pub(super) fn write(out: &mut dyn Write, number: usize, trace: &Trace) -> io::Result<()> {
-    writeln!(out, "1\nb{number}")?;
-    let latches = trace.steps.first().map(|step| &step.states);
-    for values in (latches.into_iter()).chain(trace.steps.iter().map(|step| &step.inputs)) {
+pub(super) fn write(out: &mut dyn Write, label: &str, steps: &[Step]) -> io::Result<()> {
+    writeln!(out, "1\n{label}")?;
+    let latches = steps.first().map(|step| &step.states);
+    for values in (latches.into_iter()).chain(steps.iter().map(|step| &step.inputs)) {
         writeln!(
             out,
             "{}",
@@ -38,7 +38,11 @@ pub(super) fn read(text: &str, system: &System) -> Result<Claim, Refusal> {
         let latches: Vec<Term> = system.states.iter().map(|state| state.variable).collect();
         first.values.extend(vector(lines[1], &latches, "latch")?);
     }
-    Ok(Claim { properties, steps })
+    Ok(Claim {
+        properties,
+        steps,
+        loop_start: None,
+    })
 }
 
 fn vector(line: Line, variables: &[Term], kind: &str) -> Result<FxHashMap<Term, Value>, Refusal> {

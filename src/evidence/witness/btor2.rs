@@ -5,19 +5,19 @@
 
 use std::io::{self, Write};
 
-use vmt::{Array, Sort, System, Term, Terms, Trace, Value};
+use vmt::{Array, Sort, Step, System, Term, Terms, Value};
 
 use super::{Assignment, Claim, Line, Refusal, binary, from_binary};
 
 pub(super) fn write(
     out: &mut dyn Write,
     system: &System,
-    number: usize,
-    trace: &Trace,
+    label: &str,
+    steps: &[Step],
 ) -> io::Result<()> {
     let terms = &system.terms;
-    writeln!(out, "sat\nb{number}")?;
-    for (time, step) in trace.steps.iter().enumerate() {
+    writeln!(out, "sat\n{label}")?;
+    for (time, step) in steps.iter().enumerate() {
         let states = system.states.iter().zip(&step.states).enumerate();
         let free: Vec<_> = states
             .filter(|(_, (state, _))| if time == 0 { state.init } else { state.next }.is_none())
@@ -74,7 +74,11 @@ pub(super) fn read(text: &str, system: &System) -> Result<Claim, Refusal> {
         }
     }
     steps.truncate(complete);
-    Ok(Claim { properties, steps })
+    Ok(Claim {
+        properties,
+        steps,
+        loop_start: None,
+    })
 }
 
 fn assign(

@@ -8,9 +8,9 @@ use std::io::{self, Write};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
-use vmt::{Array, BigInt, BigRational, Sort, System, Term, Terms, Trace, Value};
+use vmt::{Array, BigInt, BigRational, Sort, System, Term, Terms, Value};
 
-use super::{Assignment, Claim, Refusal, bad_properties, binary, from_binary};
+use super::{Assignment, Claim, Refusal, binary, from_binary};
 
 const FORMAT: &str = "latchkey-witness";
 const VERSION: u32 = 1;
@@ -29,6 +29,9 @@ struct Witness {
     states: Vec<String>,
     inputs: Vec<String>,
     steps: Vec<Step>,
+    /// For liveness: the step that follows the last.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    loop_start: Option<usize>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -49,10 +52,11 @@ pub(super) fn write(
     out: &mut dyn Write,
     system: &System,
     property: usize,
-    trace: &Trace,
+    steps: &[vmt::Step],
+    loop_start: Option<usize>,
 ) -> io::Result<()> {
     let (states, inputs) = names(system);
-    let steps = trace.steps.iter().map(|step| Step {
+    let steps = steps.iter().map(|step| Step {
         states: step.states.iter().map(encode).collect(),
         inputs: step.inputs.iter().map(encode).collect(),
     });
@@ -63,6 +67,7 @@ pub(super) fn write(
         states,
         inputs,
         steps: steps.collect(),
+        loop_start,
     };
     serde_json::to_writer_pretty(&mut *out, &witness)?;
     writeln!(out)
@@ -114,8 +119,8 @@ pub(super) fn read(text: &str, system: &System) -> Result<Claim, Refusal> {
         ));
     }
     let name = &witness.property;
-    let property = bad_properties(system).find(|&one| system.properties[one].name == *name);
-    let property = property.ok_or_else(|| refuse(format!("no invariant is named `{name}`")))?;
+    let property = system.properties.iter().position(|one| one.name == *name);
+    let property = property.ok_or_else(|| refuse(format!("no property is named `{name}`")))?;
     let terms = &system.terms;
     let steps = witness.steps.iter().enumerate().map(|(time, step)| {
         if (step.states.len(), step.inputs.len()) != (system.states.len(), system.inputs.len()) {
@@ -144,5 +149,6 @@ pub(super) fn read(text: &str, system: &System) -> Result<Claim, Refusal> {
     Ok(Claim {
         properties: vec![property],
         steps: steps.collect::<Result<_, _>>()?,
+        loop_start: witness.loop_start,
     })
 }

@@ -10,9 +10,10 @@ mod json;
 use std::io::{self, Write};
 
 use rustc_hash::FxHashMap;
-use vmt::{Format, PropertyKind, System, Term, Trace, Value};
+use vmt::{Evaluator, Format, PropertyKind, Step, System, Term, Trace, Value};
 
-use super::{Refusal, Rejection, replay};
+use super::replay::replay_until;
+use super::{Refusal, Rejection, replay, replay_lasso};
 use crate::control::Control;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,14 +41,35 @@ impl WitnessFormat {
         property: usize,
         trace: &Trace,
     ) -> io::Result<()> {
-        if !bad_properties(system).any(|one| one == property) {
-            return Err(io::Error::other("witnesses for liveness are not supported"));
-        }
-        let number = bad_properties(system).take_while(|&one| one < property);
-        match self {
-            Self::Aiger => aiger::write(out, number.count(), trace),
-            Self::Btor2 => btor2::write(out, system, number.count(), trace),
-            Self::Json => json::write(out, system, property, trace),
+        self.write_lasso(out, system, property, trace, None)
+    }
+
+    /// Like [`Self::write`], with the step that the last one repeats. A justice property needs
+    /// none, since its longest loop will do. Only JSON can name an LTL property.
+    pub fn write_lasso(
+        self,
+        out: &mut dyn Write,
+        system: &System,
+        property: usize,
+        trace: &Trace,
+        loop_start: Option<usize>,
+    ) -> io::Result<()> {
+        let kind = &system.properties[property].kind;
+        let steps = match kind {
+            PropertyKind::Bad(_) => &trace.steps[..],
+            _ => match trace.steps.split_last() {
+                Some((last, steps)) if steps.contains(last) => steps,
+                _ => return Err(io::Error::other("the state of this run does not repeat")),
+            },
+        };
+        let label = letter(kind).map(|letter| {
+            let earlier = lettered(system, letter).take_while(|&one| one < property);
+            format!("{letter}{}", earlier.count())
+        });
+        match (self, label) {
+            (Self::Aiger, Some(label)) => aiger::write(out, &label, steps),
+            (Self::Btor2, Some(label)) => btor2::write(out, system, &label, steps),
+            _ => json::write(out, system, property, steps, loop_start),
         }
     }
 
@@ -60,10 +82,13 @@ impl WitnessFormat {
     }
 }
 
-/// That a run violates some bad properties. A free value that it leaves out is zero.
+/// That a run violates some properties. A free value that it leaves out is zero. For liveness, the
+/// step after the last repeats an earlier one.
 pub(super) struct Claim {
     properties: Vec<usize>,
     steps: Vec<Assignment>,
+    /// That step, if the witness names it.
+    loop_start: Option<usize>,
 }
 
 /// What a witness says about one step.
@@ -105,8 +130,10 @@ impl Claim {
             None => Value::zero(terms, terms.sort(variable)),
         };
         let check_one = |&property: &usize| {
-            let bad = system.properties[property].kind.terms()[0];
-            let trace = replay(system, bad, self.steps.len(), choice, control)?;
+            let trace = match &system.properties[property].kind {
+                &PropertyKind::Bad(bad) => replay(system, bad, self.steps.len(), choice, control),
+                liveness => self.replay_loop(system, liveness, &choice, control),
+            }?;
             for (number, (step, given)) in trace.steps.iter().zip(&self.steps).enumerate() {
                 for (state, value) in system.states.iter().zip(&step.states) {
                     if !given.agrees(state.variable, value) {
@@ -121,12 +148,55 @@ impl Claim {
         };
         self.properties.iter().map(check_one).collect()
     }
+
+    /// Unless the witness says otherwise, the loop goes back to the first step that it can.
+    fn replay_loop(
+        &self,
+        system: &System,
+        property: &PropertyKind,
+        choice: &dyn Fn(usize, Term) -> Value,
+        control: &Control,
+    ) -> Result<Trace, Rejection> {
+        let (length, mut following) = (self.steps.len(), Vec::new());
+        let is_last = |step: usize, evaluator: &mut Evaluator| {
+            for state in system.states.iter().filter(|_| step + 1 == length) {
+                following.push(state.next.map(|it| evaluator.evaluate(it)).transpose()?);
+            }
+            Ok(step + 1 == length)
+        };
+        let trace = replay_until(system, is_last, length, choice, control)?;
+        let can_follow = |step: &Step| {
+            let mut values = following.iter().zip(&step.states);
+            values.all(|(next, value)| next.as_ref().is_none_or(|next| next == value))
+        };
+        let start = (self.loop_start).or_else(|| trace.steps.iter().position(can_follow));
+        let start = start.filter(|&start| start < length);
+        let start =
+            start.ok_or_else(|| Rejection::Invalid("the loop does not close".to_owned()))?;
+        let Step { states, inputs } = &trace.steps[start];
+        let repeated = system.variables().zip(states.iter().chain(inputs));
+        let repeated: FxHashMap<Term, &Value> = repeated.collect();
+        let choice = |step, variable| match step == length {
+            true => repeated[&variable].clone(),
+            false => choice(step, variable),
+        };
+        replay_lasso(system, property, length + 1, start, choice, control)
+    }
 }
 
-/// The positions of the properties that AIGER and BTOR2 call `b0`, `b1` and so on.
-fn bad_properties(system: &System) -> impl Iterator<Item = usize> {
+/// What AIGER and BTOR2 call a property of this kind, before its number.
+fn letter(kind: &PropertyKind) -> Option<char> {
+    match kind {
+        PropertyKind::Bad(_) => Some('b'),
+        PropertyKind::Justice(_) => Some('j'),
+        PropertyKind::Temporal(_) => None,
+    }
+}
+
+/// The positions of the properties that have this letter.
+fn lettered(system: &System, wanted: char) -> impl Iterator<Item = usize> {
     (0..system.properties.len())
-        .filter(|&position| matches!(system.properties[position].kind, PropertyKind::Bad(_)))
+        .filter(move |&position| letter(&system.properties[position].kind) == Some(wanted))
 }
 
 /// A line of a witness, which knows its place.
@@ -164,18 +234,26 @@ impl<'a> Line<'a> {
         Refusal::at(self.number, column, format!("expected {what}"))
     }
 
-    /// The properties in a list such as `b0 b2`, which needs no blanks.
+    /// The properties in a list such as `b0 j2`, which needs no blanks.
     fn properties(self, system: &System) -> Result<Vec<usize>, Refusal> {
-        let known: Vec<usize> = bad_properties(system).collect();
-        let what = format!("a bad property: `b` and a number below {}", known.len());
-        let list = (self.text.strip_prefix('b')).ok_or_else(|| self.expected(self.text, &what))?;
-        let property = |number: &str| {
-            let position = (number.trim().parse().ok()).and_then(|one: usize| known.get(one));
-            position
-                .copied()
-                .ok_or_else(|| self.expected(number, &what))
+        const LETTERS: [char; 2] = ['b', 'j'];
+        let expected = |part, letter| {
+            let kind = if letter == 'j' { "justice" } else { "bad" };
+            let count = lettered(system, letter).count();
+            let what = format!("a {kind} property: `{letter}` and a number below {count}");
+            self.expected(part, what)
         };
-        list.split('b').map(property).collect()
+        if !self.text.starts_with(LETTERS) {
+            return Err(expected(self.text, 'b'));
+        }
+        let letters = self.text.chars().filter(|one| LETTERS.contains(one));
+        let property = |(letter, number): (char, &'a str)| {
+            let position = number.trim().parse().ok();
+            let position = position.and_then(|one| lettered(system, letter).nth(one));
+            position.ok_or_else(|| expected(number, letter))
+        };
+        let numbers = self.text[1..].split(LETTERS);
+        letters.zip(numbers).map(property).collect()
     }
 }
 

@@ -63,8 +63,13 @@ impl<'a, D: Domain> Search<'a, D> {
         loop {
             let top = self.frames.top();
             self.exchange(&[]);
-            for property in self.open() {
+            let open = self.open();
+            for &property in &open {
                 self.clear_top(property)?;
+            }
+            if self.board.is_ordered && !self.is_suspended && self.open() != open {
+                // The next property takes over the frames as they are.
+                continue;
             }
             if top >= depth_limit || self.is_suspended || self.open().is_empty() {
                 return Ok(());
@@ -81,7 +86,9 @@ impl<'a, D: Domain> Search<'a, D> {
 
     fn open(&self) -> Vec<usize> {
         let properties = self.properties.iter().copied();
-        properties.filter(|&one| self.board.is_open(one)).collect()
+        let open = properties.filter(|&one| self.board.is_open(one));
+        open.take(if self.board.is_ordered { 1 } else { usize::MAX })
+            .collect()
     }
 
     /// Blocks every state of the top frame that violates `property`, or refutes it.

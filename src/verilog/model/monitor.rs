@@ -29,6 +29,7 @@ pub fn monitor(
     words: &mut Words,
     timing: &mut Timing,
 ) -> Result<Outcome, Error> {
+    keep_clocks_running(words, timing);
     let edge = timing.edge(words, check.clock);
     let mut read = |words: &mut Words, bits: &[Bit]| match check.clock {
         Some(_) => timing.sample(words, bits),
@@ -75,6 +76,16 @@ pub fn monitor(
                 fires: words.all([tested, found]),
                 trigger: is_guarded.then_some(tested),
             })
+        }
+    }
+}
+
+/// A run on which an input clock stops refutes no liveness property.
+fn keep_clocks_running(words: &mut Words, timing: &mut Timing) {
+    for clock in timing.primary.clone() {
+        let edge = timing.edge(words, Some(clock));
+        if words.known(edge).is_none() && !words.system.fairness.contains(&edge) {
+            words.system.fairness.push(edge);
         }
     }
 }

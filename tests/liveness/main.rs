@@ -1,0 +1,10 @@
+//! Liveness and LTL with the symbolic engines: against explicit search and the meaning of formulas,
+//! as a user sees them, and with evidence that has been tampered with.
+//!
+//! `PROPTEST_CASES` sets how many models each random test takes, and `PROPTEST_RNG_SEED` which.
+
+mod command;
+mod evidence;
+mod generate;
+mod meaning;
+mod random;
