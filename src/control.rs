@@ -5,6 +5,7 @@
 
 use std::sync::atomic::{AtomicI8, AtomicU8, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 const RUNNING: u8 = 0;
 const PAUSED: u8 = 1;
@@ -22,6 +23,7 @@ pub struct Control(Arc<Shared>);
 struct Shared {
     state: AtomicU8,
     promise: AtomicI8,
+    debt: Mutex<Duration>,
     sleep: Mutex<()>,
     changed: Condvar,
 }
@@ -44,6 +46,23 @@ impl Control {
 
     pub fn promise(&self) -> f64 {
         2f64.powi(self.0.promise.load(Ordering::Relaxed).into())
+    }
+
+    /// Notes time that the work has run for while it should have been paused.
+    pub fn owe(&self, time: Duration) {
+        *lock(&self.0.debt) += time;
+    }
+
+    pub fn take_debt(&self) -> Duration {
+        std::mem::take(&mut lock(&self.0.debt))
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.state() == RUNNING
+    }
+
+    pub fn is_stopped(&self) -> bool {
+        self.state() == STOPPED
     }
 
     pub fn pause(&self) {

@@ -11,8 +11,8 @@ use vmt::{System, Trace};
 
 use crate::circuit::Unsupported;
 use crate::control::{Control, lock};
-use crate::evidence::{Certificate, Strengthening};
-use crate::portfolio::{Engine, Event, Options, Request, Verdict};
+use crate::evidence::{Certificate, Strengthening, WordCertificate};
+use crate::portfolio::{Engine, Event, Options, Proof, Request, Verdict};
 use crate::symbolic::Board;
 
 #[derive(Debug, thiserror::Error)]
@@ -76,7 +76,10 @@ pub fn strengthen(
         |property: usize| Error::Unconfirmed(system.properties[property].name.clone());
     let verdicts = decide(system, &left, &options, &Control::default())?;
     let proofs = (verdicts.iter().enumerate()).map(|(position, verdict)| match verdict {
-        Some(Verdict::Safe { certificate, .. }) => Ok((position, certificate)),
+        Some(Verdict::Safe {
+            certificate: Proof::Bits(certificate),
+            ..
+        }) => Ok((position, certificate)),
         _ => Err(unconfirmed(left[position])),
     });
     let proofs: Vec<_> = proofs.collect::<Result<_, _>>()?;
@@ -84,6 +87,41 @@ pub fn strengthen(
         Some(&property) => Err(unconfirmed(property)),
         None => Ok(strengthening),
     }
+}
+
+/// One word-level certificate for all `proofs`, which are as for [`strengthen`].
+pub fn word_certificate(
+    system: &System,
+    properties: &[usize],
+    proofs: &[(usize, Option<&Proof>)],
+    options: &Options,
+) -> Result<WordCertificate, Error> {
+    let (mut parts, mut bits) = (Vec::new(), Vec::new());
+    for &(own, proof) in proofs {
+        match proof {
+            None => bits.push((own, None)),
+            Some(Proof::Bits(certificate)) => bits.push((own, Some(certificate))),
+            Some(Proof::Words(certificate)) => parts.push(WordCertificate::clone(certificate)),
+            Some(Proof::Abstract {
+                abstraction,
+                properties,
+                position,
+                proof,
+            }) => {
+                let proofs = [(*position, Some(&**proof))];
+                let part = word_certificate(&abstraction.system, properties, &proofs, options)?;
+                parts.push(abstraction.concretise(part));
+            }
+        }
+    }
+    if !bits.is_empty() {
+        let strengthening = strengthen(system, properties, &bits, options)?;
+        parts.push(WordCertificate::from_bits(system, &strengthening));
+    }
+    Ok(match parts.len() {
+        1 => parts.swap_remove(0),
+        _ => WordCertificate::union(system, &parts),
+    })
 }
 
 fn decide(

@@ -31,7 +31,6 @@ pub mod output;
 pub mod portfolio;
 pub mod report;
 pub mod sat;
-#[cfg(feature = "z3")]
 pub mod smt;
 pub mod symbolic;
 pub mod verilog;

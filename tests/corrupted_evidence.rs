@@ -5,7 +5,7 @@ use std::sync::Arc;
 use latchkey::circuit::{Equality, Stage, blast};
 use latchkey::control::Control;
 use latchkey::evidence::{Certificate, Checker, Induction, Invariant, Rejection, replay};
-use latchkey::portfolio::{Engine, Options, Verdict, check};
+use latchkey::portfolio::{Engine, Options, Proof, Verdict, check};
 use latchkey::sat::Literal;
 use vmt::{Format, System, Term, Value};
 
@@ -126,7 +126,11 @@ fn a_proof_of_one_property_does_not_prove_another() {
         ..Options::default()
     };
     let outcome = check(&chain(), &options).unwrap().remove(0).unwrap();
-    let Verdict::Safe { certificate, .. } = outcome.verdict else {
+    let Verdict::Safe {
+        certificate: Proof::Bits(certificate),
+        ..
+    } = outcome.verdict
+    else {
         panic!("the last latch stays false");
     };
     assert_eq!(judge(&certificate, 0), Ok(()));

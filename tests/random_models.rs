@@ -15,7 +15,9 @@ use vmt::{Format, System};
 
 const INDUCTION_DEPTH: usize = 10;
 
-const COMPLETE: [Engine; 5] = [
+const COMPLETE: [Engine; 7] = [
+    Engine::Ic3pa,
+    Engine::Only(Strategy::Abstraction),
     Engine::Ic3,
     Engine::Ic3va,
     Engine::Auto,
@@ -63,6 +65,7 @@ fn assert_engines_agree(system: &System, depths: &[Option<usize>], jobs: usize, 
         depth,
         jobs,
         simplify,
+        refines_by_interpolants: jobs.get() == 3,
         ..Options::default()
     };
     for engine in COMPLETE {

@@ -32,7 +32,7 @@ fn run(needs: &[&str], arguments: &[&str], mut judge: impl FnMut(&str, bool, i32
 
 #[test]
 fn complete_engines_decide_every_finite_trap() {
-    for engine in ["ic3", "ic3va", "kind", "auto"] {
+    for engine in ["ic3", "ic3va", "ic3pa", "kind", "auto"] {
         let count = run(
             &["bits", "arrays"],
             &["--engine", engine],
@@ -76,13 +76,24 @@ fn every_engine_that_can_prove_decides_the_finite_liveness_traps() {
 }
 
 #[test]
-fn other_theories_are_refused_by_name() {
-    run(&["smt"], &["--engine", "ic3"], |name, _, code, errors| {
-        assert_eq!(code, 2, "{name}");
-        let causes = ["integers", "reals", "uninterpreted"];
-        assert!(
-            causes.iter().any(|cause| errors.contains(cause)),
-            "{name}: {errors}"
+fn other_theories_are_decided_with_z3_and_refused_by_name_without() {
+    for engine in ["auto", "ic3", "ic3va", "ic3pa"] {
+        let count = run(
+            &["smt"],
+            &["--engine", engine],
+            |name, is_safe, code, errors| {
+                if cfg!(feature = "z3") {
+                    assert_eq!(
+                        (code, errors),
+                        (i32::from(!is_safe), ""),
+                        "{name} with {engine}"
+                    );
+                } else {
+                    assert_eq!(code, 2, "{name}");
+                    assert!(errors.contains("Z3"), "{name}: {errors}");
+                }
+            },
         );
-    });
+        assert_eq!(count, 4);
+    }
 }

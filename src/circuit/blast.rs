@@ -101,6 +101,11 @@ impl Layout {
         self.owners[origin as usize].map(|owner| owner as usize)
     }
 
+    /// The leaves of a variable, if it is in the cone.
+    pub fn origins(&self, variable: Term) -> Option<Range<usize>> {
+        self.variables.get(&variable).cloned()
+    }
+
     /// A bit-blaster over `terms` in which the variables are their leaves.
     pub fn words<'a>(&self, terms: &'a vmt::Terms) -> Words<'a> {
         let mut words = Words::new(terms, Graph::with_leaves(self.owners.len() - 1));

@@ -37,4 +37,4 @@ pub use sequential::{Circuit, Equality, Latch, Run};
 pub use simulate::{Lanes, RandomWalk};
 pub use stage::Stage;
 pub use unroll::{Start, Unrolling};
-pub use words::{Unsupported, Words, is_number};
+pub use words::{Unsupported, Words, bit_count, is_number};

@@ -7,6 +7,7 @@
 use std::sync::Arc;
 
 use super::{Circuit, Equality};
+use crate::sat::Literal;
 
 pub struct Stage {
     pub circuit: Circuit,
@@ -27,6 +28,24 @@ impl Stage {
         Arc::new(Self {
             circuit: self.circuit.merged(&equalities),
             earlier: Some((self.clone(), equalities)),
+        })
+    }
+
+    /// What has become of a leaf of the first stage, unless nothing depends on it.
+    pub fn signal(&self, origin: u32) -> Option<Literal> {
+        let own = |origin| {
+            Some(Literal::positive(
+                self.circuit.origins.binary_search(&origin).ok()?,
+            ))
+        };
+        own(origin).or_else(|| {
+            let (earlier, equalities) = self.earlier.as_ref()?;
+            let before = earlier.signal(origin)?;
+            let merged = equalities.binary_search_by_key(&before.variable(), |one| one.node);
+            let after = merged.map_or(before, |at| {
+                equalities[at].representative ^ before.is_negated()
+            });
+            Some(own(*earlier.circuit.origins.get(after.variable())?)? ^ after.is_negated())
         })
     }
 

@@ -20,9 +20,11 @@ const MAX_BITS: usize = 1 << 30;
 /// Something in a model that the bit-level engines cannot decide.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Unsupported {
-    #[error("{0} are not supported yet; the engines take Booleans, bit-vectors and arrays of them")]
+    #[error(
+        "{0} cannot be turned into bits; only the word-level engines, which need Z3, take them"
+    )]
     Theory(&'static str),
-    #[error("arrays of more than {MAX_ARRAY_BITS} bits are not supported yet")]
+    #[error("arrays of more than {MAX_ARRAY_BITS} bits cannot be turned into bits")]
     LargeArray,
     #[error("the model needs more than {MAX_BITS} bits or gates")]
     LargeModel,
@@ -30,7 +32,7 @@ pub enum Unsupported {
     Liveness(String),
 }
 
-pub(super) fn bit_count(terms: &Terms, sort: Sort) -> Result<usize, Unsupported> {
+pub fn bit_count(terms: &Terms, sort: Sort) -> Result<usize, Unsupported> {
     match sort {
         Sort::Bool => Ok(1),
         Sort::BitVector(width) => Ok(width as usize),
@@ -111,7 +113,7 @@ pub struct Words<'a> {
 }
 
 impl<'a> Words<'a> {
-    pub(super) fn new(terms: &'a Terms, graph: Graph) -> Self {
+    pub fn new(terms: &'a Terms, graph: Graph) -> Self {
         Self {
             terms,
             graph,

@@ -48,6 +48,12 @@ pub struct Arguments {
     /// Do not look for constant and equal signals
     #[arg(long)]
     no_simplify: bool,
+    /// IC3PA makes a word visible once it has more predicates than this [default: 16]
+    #[arg(long, value_name = "N")]
+    visibility_threshold: Option<usize>,
+    /// How IC3VA and IC3PA choose the variables to refine
+    #[arg(long, value_enum, default_value = "cores")]
+    refinement: Refinement,
     #[arg(skip)]
     stops_at_violation: bool,
     #[command(flatten)]
@@ -67,14 +73,25 @@ enum EngineName {
     Bmc,
     /// k-induction
     Kind,
-    /// IC3 on all bits
+    /// IC3 on all bits, or with exact preimages where the model is not made of bits
     Ic3,
     /// IC3 with state variables hidden until they are needed
     Ic3va,
+    /// IC3 over word-level predicates; it makes a word visible once that has too many
+    Ic3pa,
     /// For liveness and LTL: lasso BMC, liveness-to-safety, k-liveness and rlive
     Live,
     /// Explicit search of every state, for safety and LTL; the default for DVE
     Owcty,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Refinement {
+    /// Those of a minimised unsatisfiable core
+    #[default]
+    Cores,
+    /// All that the spurious trace's interpolants mention, as in the IC3VA paper
+    Interpolants,
 }
 
 impl Arguments {
@@ -108,6 +125,7 @@ impl Arguments {
                 EngineName::Kind => Engine::Kind,
                 EngineName::Ic3 => Engine::Ic3,
                 EngineName::Ic3va => Engine::Ic3va,
+                EngineName::Ic3pa => Engine::Ic3pa,
                 EngineName::Live => Engine::Live,
             },
             jobs: self.jobs.unwrap_or_else(|| Options::default().jobs),
@@ -115,6 +133,9 @@ impl Arguments {
             seed: self.seed,
             check: !self.no_check,
             simplify: !self.no_simplify,
+            visibility_threshold: (self.visibility_threshold)
+                .unwrap_or(Options::default().visibility_threshold),
+            refines_by_interpolants: matches!(self.refinement, Refinement::Interpolants),
         }
     }
 }
@@ -337,7 +358,12 @@ fn work(arguments: &Arguments, options: &Options, sender: &Sender<Message>) -> m
         control: &Control::default(),
         observer: &|event| drop(sender.send(Message::Event(event))),
     };
-    request.run().map_err(|error| located(&error))
+    request.run().map_err(|error| located(&error))?;
+    if options.depth.is_none() {
+        let reason = "the method is incomplete for this model, or Z3 answered unknown";
+        drop(sender.send(Message::Halted(reason.to_owned())));
+    }
+    Ok(())
 }
 
 /// The positions of the properties with these `names`, or of all if there are none. An

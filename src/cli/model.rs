@@ -13,7 +13,7 @@ use crate::output::write_atomically;
 pub struct ConvertArguments {
     /// The model to read
     input: PathBuf,
-    /// The file to write: .vmt, .btor2, .aag or .aig
+    /// The file to write: .vmt, .btor2, .aag, .aig, or .smt2 for Horn clauses
     output: PathBuf,
 }
 
@@ -29,6 +29,10 @@ pub fn unreadable(path: &Path, error: &vmt::ReadError) -> miette::Report {
 pub fn write(path: &Path, system: &mut System) -> miette::Result<()> {
     let unwritable =
         |cause: &dyn std::fmt::Display| miette!("cannot write {}: {cause}", path.display());
+    if (path.extension()).is_some_and(|extension| extension.eq_ignore_ascii_case("smt2")) {
+        let written = write_atomically(path, |out| vmt::write_horn(system, out));
+        return written.map_err(|error| unwritable(&error));
+    }
     let format = Format::of_path(path).ok_or_else(|| unwritable(&vmt::Cause::UnknownFormat))?;
     if matches!(format, Format::AigerAscii | Format::AigerBinary) {
         *system = lower(system).map_err(|error| unwritable(&error))?;

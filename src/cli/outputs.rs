@@ -15,10 +15,12 @@ use super::check::{Heard, Solved, Task};
 use super::exit;
 use super::supervise::{Ending, Limits, within};
 use crate::control::Control;
-use crate::evidence::{WitnessFormat, write_lasso_waveform, write_script, write_witness_circuit};
-use crate::followup::{self, shorter_trace, strengthen};
+use crate::evidence::{
+    WitnessFormat, write_lasso_waveform, write_script, write_witness_circuit, write_word_script,
+};
+use crate::followup::{self, shorter_trace, strengthen, word_certificate};
 use crate::output::write_atomically;
-use crate::portfolio::Verdict;
+use crate::portfolio::{Proof, Verdict};
 use crate::verilog::Role;
 
 /// In a file's name, stands for the name of each property that has a trace.
@@ -254,9 +256,20 @@ fn certificate(solved: &Solved, path: &Path) -> Result<Vec<u8>, (String, Option<
             .iter()
             .map(|(at, proof)| (*at, proof.as_ref()))
             .collect();
-        let strengthening =
-            strengthen(&task.system, &task.properties, &proofs, &options).map_err(refuse)?;
+        let bits = proofs.iter().map(|&(at, proof)| match proof {
+            Some(Proof::Bits(certificate)) => Some((at, Some(certificate))),
+            other => other.is_none().then_some((at, None)),
+        });
         let mut bytes = Vec::new();
+        let Some(bits) = bits.collect::<Option<Vec<_>>>() else {
+            let certificate = word_certificate(&task.system, &task.properties, &proofs, &options)
+                .map_err(refuse)?;
+            write_word_script(&mut bytes, &task.system, &proved, &certificate)
+                .map_err(|error| refuse(error.into()))?;
+            return Ok(bytes);
+        };
+        let strengthening =
+            strengthen(&task.system, &task.properties, &bits, &options).map_err(refuse)?;
         match task.format {
             Some(Format::AigerAscii | Format::AigerBinary) => {
                 let syntax = syntax.unwrap_or(Format::AigerAscii);

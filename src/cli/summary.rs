@@ -15,8 +15,10 @@ use super::check::{Heard, Solved, Task};
 use super::outputs::Delivery;
 use super::supervise::Ending;
 use super::{exit, trace};
-use crate::portfolio::{Engine, Verdict};
+use crate::portfolio::{Engine, Proof, Verdict};
 use crate::verilog::Role;
+
+const PRINTED_CONJUNCTS: usize = 40;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -80,6 +82,9 @@ struct Row<'a> {
     vacuous: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<String>,
+    /// The conjuncts of a word-level invariant, as SMT-LIB.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    invariant: Vec<String>,
     #[serde(skip)]
     trace: Option<(&'a Task, usize, &'a Trace)>,
     #[serde(skip)]
@@ -94,6 +99,9 @@ struct Statistics {
     state_variables: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     visible_variables: Option<usize>,
+    /// The most that an abstraction has had at once.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    predicates: Option<usize>,
     check_seconds: f64,
     #[serde(skip_serializing_if = "Option::is_none")]
     states: Option<u64>,
@@ -147,7 +155,8 @@ impl<'a> Summary<'a> {
             solver_calls: task.board.solver_calls.load(Relaxed),
             refinements: task.board.refinements.load(Relaxed),
             state_variables: task.board.state_variables.load(Relaxed),
-            visible_variables: (engine == Engine::Ic3va)
+            predicates: (engine == Engine::Ic3pa).then(|| task.board.predicates.load(Relaxed)),
+            visible_variables: matches!(engine, Engine::Ic3va | Engine::Ic3pa)
                 .then(|| task.board.visible_variables.load(Relaxed)),
             check_seconds: outcomes()
                 .fold(0.0, |sum, outcome| sum + outcome.check_time.as_secs_f64()),
@@ -187,6 +196,7 @@ impl<'a> Summary<'a> {
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         for row in &self.properties {
             row.write_trace(out)?;
+            row.write_invariant(out)?;
         }
         for note in self.notes {
             writeln!(out, "note: {}", trace::printable(note))?;
@@ -200,10 +210,14 @@ impl<'a> Summary<'a> {
                 refinements,
                 ..
             } = self.stats;
-            writeln!(
+            write!(
                 out,
-                "state variables visible: {visible} of {state_variables}; refinements: {refinements}"
+                "state variables visible: {visible} of {state_variables}; "
             )?;
+            if let Some(predicates) = self.stats.predicates {
+                write!(out, "predicates: {predicates}; ")?;
+            }
+            writeln!(out, "refinements: {refinements}")?;
         }
         if let Some((states, transitions)) = self.stats.states.zip(self.stats.transitions) {
             writeln!(out, "states: {states}; transitions: {transitions}")?;
@@ -247,7 +261,8 @@ impl<'a> Row<'a> {
             } else {
                 " while checking evidence"
             };
-            row.reason = heard.halt.clone().or(Some(format!("{ending}{phase}")));
+            let halt = heard.halt.clone().filter(|_| ending != Ending::Crashed);
+            row.reason = halt.or(Some(format!("{ending}{phase}")));
             let is_safety = matches!(task.system.properties[property].kind, PropertyKind::Bad(_));
             row.bound = (is_safety && task.progress.is_none()).then(|| task.board.bound(position));
             return row;
@@ -255,7 +270,15 @@ impl<'a> Row<'a> {
         (row.engine, row.checked, row.seconds) =
             (Some(outcome.engine), outcome.checked, time.as_secs_f64());
         match &outcome.verdict {
-            Verdict::Safe { vacuous, .. } => (row.verdict, row.vacuous) = (Answer::Safe, *vacuous),
+            Verdict::Safe {
+                vacuous,
+                certificate,
+            } => {
+                (row.verdict, row.vacuous) = (Answer::Safe, *vacuous);
+                if let Proof::Words(certificate) = certificate {
+                    row.invariant = certificate.spell(&task.system);
+                }
+            }
             Verdict::Exhausted { vacuous } => {
                 (row.verdict, row.vacuous) = (Answer::Safe, *vacuous);
                 row.is_exhausted = outcome.engine == "owcty";
@@ -281,6 +304,23 @@ impl<'a> Row<'a> {
             };
         }
         row
+    }
+
+    fn write_invariant(&self, out: &mut dyn Write) -> io::Result<()> {
+        if self.invariant.is_empty() {
+            return Ok(());
+        }
+        write!(out, "invariant for {}\n(and", trace::printable(self.name))?;
+        for conjunct in self.invariant.iter().take(PRINTED_CONJUNCTS) {
+            write!(out, "\n {conjunct}")?;
+        }
+        match self.invariant.len().saturating_sub(PRINTED_CONJUNCTS) {
+            0 => writeln!(out, ")"),
+            more => writeln!(
+                out,
+                "\n ; {more} more, which --json and --certificate give\n)"
+            ),
+        }
     }
 
     fn write_trace(&self, out: &mut dyn Write) -> io::Result<()> {

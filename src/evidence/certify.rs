@@ -6,7 +6,7 @@ use vmt::{Format, System};
 
 use super::liveness::as_safety;
 use super::obligations::Obligations;
-use super::{Rejection, script, witness, witness_circuit};
+use super::{Rejection, script, witness, witness_circuit, word};
 use crate::circuit::Unsupported;
 use crate::control::Control;
 
@@ -64,6 +64,14 @@ pub fn certify(
     let mut statements = text.lines().filter(|line| !line.starts_with([';', 'c']));
     let words: Vec<&str> = (statements.find(|line| !line.trim().is_empty()))
         .map_or(Vec::new(), |line| line.split_whitespace().take(2).collect());
+    if text.starts_with(word::HEADER) {
+        if with_proofs || !crate::smt::IS_AVAILABLE {
+            let cause = "a word-level certificate needs Z3, and cannot be checked with --proof";
+            return Err(Refusal::Unreadable(cause.to_owned()));
+        }
+        word::read(text, model)?.check(model, properties, control)?;
+        return Ok(Shown::Proved(properties.to_vec()));
+    }
     let circuit = |format| witness_circuit::read(evidence, text, format, model);
     let (reduced, mut subject);
     subject = model;

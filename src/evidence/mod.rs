@@ -3,6 +3,7 @@
 //! Invariant: nothing here uses an engine, a simplification pass or our own SAT core. Runs are
 //! replayed by the word-level evaluator, and certificates are re-proved by CaDiCaL.
 
+mod abstraction;
 mod certificate;
 mod certify;
 mod lasso;
@@ -16,7 +17,9 @@ mod vacuity;
 mod waveform;
 mod witness;
 mod witness_circuit;
+mod word;
 
+pub use abstraction::{Abstraction, Address, Cut, Precision, changing_terms};
 pub use certificate::{Certificate, Checker, Induction, Invariant};
 pub use certify::{Refusal, Shown, certify};
 pub use lasso::replay_lasso;
@@ -28,6 +31,10 @@ pub use vacuity::vacuity;
 pub use waveform::{write_lasso_waveform, write_waveform};
 pub use witness::WitnessFormat;
 pub use witness_circuit::write_witness_circuit;
+
+pub use word::{
+    Extension, Prophecy, WordCertificate, confirm, confirm_choices, word_vacuity, write_word_script,
+};
 
 use crate::control::Stopped;
 

@@ -13,7 +13,7 @@ const UNROLLED_NODE_LIMIT: usize = 10_000;
 /// Each step costs a table with an entry for each node of the circuit, used or not.
 const TABLE_LIMIT: usize = 1 << 21;
 
-const NO_RUNS: &str = "the model has no runs, so any property holds: \
+pub(super) const NO_RUNS: &str = "the model has no runs, so any property holds: \
                        no state meets the initial conditions and the constraints";
 
 /// Steps to look at, each with what it means that no run gets there.
@@ -25,7 +25,7 @@ macro_rules! horizons {
         ))),*]
     };
 }
-const HORIZONS: [(usize, &str); 9] = horizons!(1, 2, 4, 8, 16, 32, 64, 128, 256);
+pub(super) const HORIZONS: [(usize, &str); 9] = horizons!(1, 2, 4, 8, 16, 32, 64, 128, 256);
 
 pub fn vacuity(circuit: &Circuit, control: &Control) -> Result<Option<&'static str>, Stopped> {
     if circuit.constraints.is_empty() {

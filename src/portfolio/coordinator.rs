@@ -6,25 +6,27 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use super::plan::{SIMPLIFIER, Strategy};
+use super::forms::Forms;
+use super::plan::SIMPLIFIER;
 use super::race::Race;
 use super::scheduler::Share;
-use super::verdict::Judge;
-use super::{Request, simplify};
-use crate::circuit::{Layout, Stage, Unsupported};
+use super::strategy::Assignment;
+use super::verdict::{Claim, Judge};
+use super::{Request, Strategy, simplify};
+use crate::circuit::{Stage, Unsupported};
 use crate::control::Stopped;
-use crate::symbolic::{Finding, Job, Shared};
+use crate::symbolic::Shared;
 
 /// The length of each property's first turn alone. None starts before this time has passed.
 const FIRST_TURN: Duration = Duration::from_millis(50);
 /// Checking comes before any search.
 const JUDGE: Share = Share::steady(100.0);
+const JUDGING_PROMISE: i8 = 4;
 
 enum Message {
-    Found(Finding, &'static str),
+    Found(Claim, &'static str),
     Simplified(Arc<Stage>),
 }
 
@@ -32,7 +34,7 @@ enum Message {
 enum Role {
     Simplifier,
     /// Works on all open properties.
-    Joint,
+    Joint(Strategy),
     Alone(Turn),
     Judge,
 }
@@ -46,14 +48,10 @@ struct Turn {
 }
 
 impl Request<'_> {
-    /// [`Self::run`], where every property is of the kind `Bad`.
-    pub(super) fn run_safety(&self) -> Result<(), Unsupported> {
-        let layout = Layout::new(self.system, self.properties)?;
-        self.board
-            .state_variables
-            .store(layout.state_count(), Relaxed);
-        let (rewriting, stage) = simplify::quickly(self.system, &layout, self.options.simplify);
-        let judge = Judge::new(self, &layout, rewriting);
+    /// [`Self::run`], where every property is of the kind `Bad`. It also ends on `is_enough`.
+    pub(super) fn run_safety_until(&self, is_enough: &dyn Fn() -> bool) -> Result<(), Unsupported> {
+        let forms = Forms::new(self)?;
+        let judge = Judge::new(self, &forms);
         std::thread::scope(|scope| {
             let turn = |property| Turn {
                 property,
@@ -63,15 +61,18 @@ impl Request<'_> {
             let count = self.properties.len();
             let mut coordinator = Coordinator {
                 request: self,
-                layout: &layout,
+                forms: &forms,
                 judge: &judge,
                 race: Race::new(scope, self.options.jobs.get(), self.control, self.observer),
-                shared: Shared::new(stage),
+                shared: forms
+                    .bits
+                    .as_ref()
+                    .map(|bits| Shared::new(bits.first.clone())),
                 findings: VecDeque::new(),
                 unanswered: count,
                 turns: (0..count).filter(|_| count > 1).map(turn).collect(),
             };
-            _ = coordinator.run();
+            _ = coordinator.run(is_enough);
         });
         Ok(())
     }
@@ -79,29 +80,33 @@ impl Request<'_> {
 
 struct Coordinator<'scope, 'env> {
     request: &'env Request<'env>,
-    layout: &'env Layout,
+    forms: &'env Forms<'env>,
     judge: &'env Judge<'env>,
     race: Race<'scope, 'env, Role, Message>,
     /// The circuit that new workers get.
-    shared: Arc<Shared>,
-    findings: VecDeque<(Finding, &'static str)>,
+    shared: Option<Arc<Shared>>,
+    findings: VecDeque<(Claim, &'static str)>,
     /// How many properties no finding has come in for.
     unanswered: usize,
     turns: VecDeque<Turn>,
 }
 
 impl Coordinator<'_, '_> {
-    fn run(&mut self) -> Result<(), Stopped> {
-        self.start_joint();
-        if self.request.options.simplify {
-            let stage = self.shared.stage.clone();
+    fn run(&mut self, is_enough: &dyn Fn() -> bool) -> Result<(), Stopped> {
+        self.start_joint(|_| true);
+        if let Some(shared) = self
+            .shared
+            .as_ref()
+            .filter(|_| self.request.options.simplify)
+        {
+            let stage = shared.stage.clone();
             (self.race).spawn(Role::Simplifier, SIMPLIFIER, |control, send| {
                 simplify::thoroughly(stage, &control, |it| send(Message::Simplified(it.clone())))
             });
         }
         loop {
             self.review();
-            if self.is_over() {
+            if self.is_over() || is_enough() {
                 return Ok(());
             }
             for message in self.race.advance()? {
@@ -117,12 +122,13 @@ impl Coordinator<'_, '_> {
                 self.findings.push_back((finding, engine));
             }
             Message::Simplified(stage) => {
-                if simplify::is_much_smaller(&stage.circuit, &self.shared.stage.circuit) {
-                    self.shared = Shared::new(stage);
-                    self.race
-                        .scheduler
-                        .remove(|worker| matches!(worker.role, Role::Joint));
-                    self.start_joint();
+                let is_gain =
+                    |old: &Shared| simplify::is_much_smaller(&stage.circuit, &old.stage.circuit);
+                if self.shared.as_deref().is_some_and(is_gain) {
+                    self.shared = Some(Shared::new(stage));
+                    let is_outdated = |role| matches!(role, Role::Joint(it) if it.needs_circuit());
+                    (self.race.scheduler).remove(|worker| is_outdated(worker.role));
+                    self.start_joint(Strategy::needs_circuit);
                 }
             }
         }
@@ -143,6 +149,8 @@ impl Coordinator<'_, '_> {
                 .scheduler
                 .remove(|worker| !matches!(worker.role, Role::Judge));
             self.turns.clear();
+            // Where this race is a worker of another, what is left of it is as urgent as a judge.
+            self.request.control.set_promise(JUDGING_PROMISE);
         }
         self.race.scheduler.remove(|worker| match worker.role {
             Role::Alone(turn) if worker.used >= turn.length => {
@@ -160,8 +168,9 @@ impl Coordinator<'_, '_> {
             && self.race.count(|role| matches!(role, Role::Alone(_))) < jobs
             && let Some(turn) = self.turns.pop_front()
         {
-            if board.is_open(turn.property) {
-                let plan = self.plan();
+            let mut plan = self.plan();
+            plan.retain(|&(strategy, _)| strategy != Strategy::Abstraction);
+            if board.is_open(turn.property) && !plan.is_empty() {
                 let (strategy, _) = plan[turn.round % plan.len().min(3)];
                 self.start_engine(Role::Alone(turn), strategy, plan[0].1, turn.round);
             }
@@ -176,37 +185,37 @@ impl Coordinator<'_, '_> {
             && open.count() == self.unanswered
     }
 
-    fn start_joint(&mut self) {
+    fn start_joint(&mut self, is_wanted: fn(Strategy) -> bool) {
         for (copy, (strategy, share)) in self.plan().into_iter().enumerate() {
-            self.start_engine(Role::Joint, strategy, share, copy);
+            if is_wanted(strategy) {
+                self.start_engine(Role::Joint(strategy), strategy, share, copy);
+            }
         }
     }
 
     fn plan(&self) -> Vec<(Strategy, Share)> {
-        let options = self.request.options;
-        options
-            .engine
-            .plan(&self.shared.stage.circuit, options.jobs.get())
+        let Request {
+            system, options, ..
+        } = self.request;
+        let circuit = self.shared.as_ref().map(|shared| &shared.stage.circuit);
+        options.engine.plan(system, circuit, options.jobs.get())
     }
 
     fn start_engine(&mut self, role: Role, strategy: Strategy, share: Share, copy: usize) {
-        let (request, layout) = (self.request, self.layout);
-        let properties = match role {
-            Role::Alone(turn) => vec![turn.property],
-            _ => (0..request.properties.len()).collect(),
+        let request = self.request;
+        let assignment = Assignment {
+            request,
+            forms: self.forms,
+            shared: self.shared.clone(),
+            properties: match role {
+                Role::Alone(turn) => vec![turn.property],
+                _ => (0..request.properties.len()).collect(),
+            },
+            seed: request.options.seed.wrapping_add(copy as u64),
         };
-        let shared = self.shared.clone();
         self.race.spawn(role, share, move |control, send| {
-            strategy.run(&Job {
-                shared: &shared,
-                layout,
-                board: request.board,
-                properties,
-                depth_limit: request.options.depth.unwrap_or(usize::MAX),
-                seed: request.options.seed.wrapping_add(copy as u64),
-                control,
-                report: &|finding| send(Message::Found(finding, strategy.name())),
-            })
+            let report = |claim| send(Message::Found(claim, strategy.name()));
+            assignment.run(strategy, control, &report)
         });
     }
 }

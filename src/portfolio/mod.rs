@@ -4,12 +4,15 @@
 //! Invariant: a property gets at most one [`Outcome`], and unless checking is turned off it is
 //! `Safe` or `Unsafe` only after its evidence has been accepted.
 
+mod abstraction;
 mod coordinator;
+mod forms;
 mod liveness;
 mod plan;
 mod race;
 mod scheduler;
 mod simplify;
+mod strategy;
 mod verdict;
 
 use std::num::NonZeroUsize;
@@ -20,8 +23,9 @@ use crate::circuit::Unsupported;
 use crate::control::Control;
 use crate::symbolic::Board;
 pub use liveness::Method;
-pub use plan::{Engine, Strategy};
-pub use verdict::{Outcome, Verdict};
+pub use plan::Engine;
+pub use strategy::{Strategy, WordStrategy};
+pub use verdict::{Outcome, Proof, Verdict};
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -35,6 +39,10 @@ pub struct Options {
     pub check: bool,
     /// Whether to look for constant and equal signals.
     pub simplify: bool,
+    /// IC3PA makes a bit-vector variable visible once it has more predicates than this.
+    pub visibility_threshold: usize,
+    /// IC3VA and IC3PA refine by all that the interpolants mention, not by a minimised core.
+    pub refines_by_interpolants: bool,
 }
 
 impl Default for Options {
@@ -46,6 +54,8 @@ impl Default for Options {
             seed: 0,
             check: true,
             simplify: true,
+            visibility_threshold: 16,
+            refines_by_interpolants: false,
         }
     }
 }
@@ -76,7 +86,7 @@ impl Request<'_> {
     pub fn run(&self) -> Result<(), Unsupported> {
         let is_safety = |position| matches!(self.kind(position), PropertyKind::Bad(_));
         match (0..self.properties.len()).all(is_safety) {
-            true => self.run_safety(),
+            true => self.run_safety_until(&|| false),
             false => liveness::run(self),
         }
     }

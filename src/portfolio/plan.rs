@@ -1,12 +1,13 @@
 //! Which strategies each engine choice runs, and how they share the cores.
 //!
-//! Invariant: a plan depends only on the choice, the number of threads and the circuit's shape.
+//! Invariant: a plan depends only on the choice, the number of threads and the model's shape.
 
-use super::Method;
+use vmt::{Sort, System};
+
 use super::scheduler::Share;
+use super::{Method, Strategy, WordStrategy};
 use crate::circuit::Circuit;
-use crate::control::Stopped;
-use crate::symbolic::{self, Ic3Options, Job};
+use crate::smt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Engine {
@@ -15,61 +16,15 @@ pub enum Engine {
     Kind,
     Ic3,
     Ic3va,
+    Ic3pa,
+    /// What `Auto` runs on an abstraction.
+    OnAbstraction,
     /// The symbolic liveness engines. For safety it is `Auto`.
     Live,
     /// One strategy alone, for experiments and tests.
     Only(Strategy),
     /// The same for liveness.
     OnlyLive(Method),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Strategy {
-    Simulation,
-    Bmc,
-    Induction,
-    Ic3(Ic3Options),
-}
-
-const PLAIN: Ic3Options = Ic3Options {
-    internal_signals: false,
-    hide_variables: false,
-    hide_constraints: false,
-};
-
-impl Strategy {
-    pub const IC3: Self = Self::Ic3(PLAIN);
-    pub const IC3VA: Self = Self::Ic3(Ic3Options {
-        hide_variables: true,
-        ..PLAIN
-    });
-    pub const INTERNAL_SIGNALS: Self = Self::Ic3(Ic3Options {
-        internal_signals: true,
-        ..PLAIN
-    });
-    pub const HIDDEN_CONSTRAINTS: Self = Self::Ic3(Ic3Options {
-        hide_constraints: true,
-        ..PLAIN
-    });
-
-    pub(super) fn run(self, job: &Job) -> Result<(), Stopped> {
-        match self {
-            Self::Simulation => symbolic::simulation(job),
-            Self::Bmc => symbolic::bmc(job),
-            Self::Induction => symbolic::induction(job),
-            Self::Ic3(options) => symbolic::ic3(job, options),
-        }
-    }
-
-    pub(super) fn name(self) -> &'static str {
-        match self {
-            Self::Simulation => "simulation",
-            Self::Bmc => "bmc",
-            Self::Induction => "kind",
-            Self::Ic3(options) if options.hide_variables => "ic3va",
-            Self::Ic3(_) => "ic3",
-        }
-    }
 }
 
 /// A strategy's claim to processor time, against the others.
@@ -87,42 +42,77 @@ pub(super) const SIMPLIFIER: Share = share(2.0, 0.5, 0.3);
 /// Variants for cores that the first strategies leave idle. Each copy gets its own seed.
 const SPARE: [Strategy; 6] = [
     Strategy::HIDDEN_CONSTRAINTS,
-    Strategy::Ic3(Ic3Options {
-        hide_variables: true,
-        hide_constraints: true,
-        ..PLAIN
-    }),
+    Strategy::ALL_HIDDEN,
     Strategy::IC3,
-    Strategy::Ic3(Ic3Options {
-        internal_signals: true,
-        hide_constraints: true,
-        ..PLAIN
-    }),
+    Strategy::INTERNAL_AND_HIDDEN,
     Strategy::IC3VA,
     Strategy::Simulation,
 ];
 
+type Plan = Vec<(Strategy, Share)>;
+
 impl Engine {
+    pub(super) fn is_automatic(self) -> bool {
+        matches!(self, Self::Auto | Self::Live | Self::OnlyLive(_))
+    }
+
     /// The strategies to run, the most general first.
-    pub(super) fn plan(self, circuit: &Circuit, jobs: usize) -> Vec<(Strategy, Share)> {
-        let strategies = match self {
-            Self::Auto | Self::Live | Self::OnlyLive(_) => return automatic(circuit, jobs),
-            Self::Only(strategy) => vec![strategy],
-            Self::Bmc => vec![Strategy::Bmc],
-            Self::Kind => vec![Strategy::Induction, Strategy::Bmc],
-            Self::Ic3 => vec![Strategy::IC3],
-            Self::Ic3va => vec![Strategy::IC3VA],
+    pub(super) fn plan(self, system: &System, circuit: Option<&Circuit>, jobs: usize) -> Plan {
+        let either = |bits, words| match circuit {
+            Some(_) => bits,
+            None => Strategy::Word(words),
         };
-        strategies
-            .into_iter()
+        let bmc = either(Strategy::Bmc, WordStrategy::Bmc);
+        let strategies = match (self, circuit) {
+            (Self::Bmc, _) => vec![bmc],
+            (Self::Kind, _) => vec![either(Strategy::Induction, WordStrategy::Induction), bmc],
+            (Self::Ic3, _) => vec![either(Strategy::IC3, WordStrategy::Exact)],
+            (Self::Ic3va, _) => vec![either(Strategy::IC3VA, WordStrategy::VisibleVariables)],
+            (Self::Ic3pa, Some(_)) => vec![Strategy::Predicates],
+            (Self::Ic3pa, None) => vec![
+                Strategy::Word(WordStrategy::Predicates),
+                Strategy::Word(WordStrategy::Prophecy),
+            ],
+            (Self::Only(strategy), _) => vec![strategy],
+            (Self::OnAbstraction, _) => return ON_ABSTRACTION.into(),
+            (_, Some(circuit)) => return automatic(system, circuit, jobs),
+            (_, None) => return on_words(),
+        };
+        let is_possible = |strategy: &Strategy| circuit.is_some() || !strategy.needs_circuit();
+        let possible = strategies.into_iter().filter(is_possible);
+        possible
             .map(|strategy| (strategy, Share::steady(1.0)))
             .collect()
     }
 }
 
+/// Most abstractions are proved by IC3 or refuted within a few steps.
+const ON_ABSTRACTION: [(Strategy, Share); 4] = [
+    (Strategy::HIDDEN_CONSTRAINTS, share(5.0, 3.0, 1.0)),
+    (Strategy::Induction, share(2.0, 1.0, 1.0)),
+    (Strategy::Bmc, share(1.5, 0.5, 0.3)),
+    (Strategy::Simulation, share(2.0, 0.05, 0.03)),
+];
+
+fn on_words() -> Plan {
+    let words = [
+        (WordStrategy::Exact, share(4.0, 3.0, 1.0)),
+        (WordStrategy::Bmc, share(2.0, 0.7, 0.3)),
+        (WordStrategy::Predicates, share(2.0, 1.0, 0.5)),
+        (WordStrategy::Regions, share(3.0, 1.5, 1.0)),
+        (WordStrategy::Induction, share(1.5, 0.2, 0.2)),
+        (WordStrategy::Prophecy, Share::steady(2.0)),
+    ];
+    let words = words.into_iter().filter(|_| smt::IS_AVAILABLE);
+    let words = words.map(|(strategy, share)| (Strategy::Word(strategy), share));
+    words
+        .chain([(Strategy::Abstraction, Share::steady(6.0))])
+        .collect()
+}
+
 /// On two cores, one IC3 has most of a core and the rest take turns on the other. Simulation and
 /// induction mostly succeed soon or never, so their shares fall.
-fn automatic(circuit: &Circuit, jobs: usize) -> Vec<(Strategy, Share)> {
+fn automatic(system: &System, circuit: &Circuit, jobs: usize) -> Plan {
     let mut plan = vec![
         (Strategy::HIDDEN_CONSTRAINTS, share(5.0, 3.0, 1.0)),
         (Strategy::Induction, share(2.5, 1.5, 2.0)),
@@ -134,6 +124,20 @@ fn automatic(circuit: &Circuit, jobs: usize) -> Vec<(Strategy, Share)> {
     // Without constraints, this is the same as the first.
     if !circuit.constraints.is_empty() {
         plan.push((Strategy::IC3, share(1.0, 0.6, 0.3)));
+    }
+    // Words have more bits than there are variables. These two end at once where they have no use.
+    if circuit.latches.len() > system.states.len() {
+        plan.push((Strategy::Predicates, Share::steady(0.4)));
+    }
+    if system
+        .variables()
+        .any(|one| system.terms.sort(one) != Sort::Bool)
+    {
+        plan.push((Strategy::Abstraction, share(8.0, 4.0, 2.0)));
+        // A relation that is no function, as from software, is hard on lifting bit by bit.
+        if smt::IS_AVAILABLE && !system.guards.is_empty() {
+            plan.push((Strategy::Word(WordStrategy::Exact), share(1.0, 3.0, 0.1)));
+        }
     }
     let spare = SPARE
         .into_iter()

@@ -59,7 +59,7 @@ impl<'scope, 'env, Role, Message: Send + 'scope> Race<'scope, 'env, Role, Messag
         &mut self,
         role: Role,
         share: Share,
-        work: impl FnOnce(Control, &dyn Fn(Message)) -> Result<(), Stopped> + Send + 'scope,
+        work: impl FnOnce(Control, &(dyn Fn(Message) + Sync)) -> Result<(), Stopped> + Send + 'scope,
     ) {
         let (id, sender, observer) = (self.scheduler.next_id(), self.sender.clone(), self.observer);
         let guarded = move |control| {

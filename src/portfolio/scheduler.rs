@@ -112,7 +112,16 @@ impl<'scope, 'env, Role> Scheduler<'scope, 'env, Role> {
     /// Charges the running workers for their time, and chooses who runs for the next `slice`.
     pub fn turn(&mut self, slice: Duration) {
         let elapsed = std::mem::replace(&mut self.last_turn, Instant::now()).elapsed();
-        for worker in self.workers.iter_mut().filter(|worker| worker.is_running) {
+        for worker in &mut self.workers {
+            let ran = if worker.is_running {
+                elapsed
+            } else {
+                Duration::ZERO
+            };
+            let elapsed = ran + worker.control.take_debt();
+            if elapsed.is_zero() {
+                continue;
+            }
             worker.used += elapsed;
             worker.pass += elapsed.as_secs_f64() / worker.weight;
             let Share {

@@ -3,22 +3,59 @@
 //! Invariant: evidence that is rejected gives [`Verdict::Fault`], and a check that is stopped
 //! gives no verdict at all.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use vmt::{Rewriting, Trace};
+use vmt::Trace;
 
+use super::forms::{Bits, Forms};
 use super::{Event, Request};
-use crate::circuit::{Layout, Run};
 use crate::control::{Control, Stopped};
-use crate::evidence::{Certificate, Checker, Rejection, check_rewriting, replay, vacuity};
+use crate::evidence::{
+    Abstraction, Certificate, Checker, Rejection, WordCertificate, check_rewriting, confirm,
+    confirm_choices, vacuity, word_vacuity,
+};
 use crate::explicit;
 use crate::symbolic::Finding;
+use crate::symbolic::word::WordFinding;
+
+#[derive(Clone)]
+pub enum Proof {
+    Bits(Certificate),
+    Words(Arc<WordCertificate>),
+    /// From a run over these `properties` of an abstraction, for the one at `position` among them.
+    Abstract {
+        abstraction: Arc<Abstraction>,
+        properties: Arc<[usize]>,
+        position: usize,
+        proof: Box<Proof>,
+    },
+}
+
+/// What a worker reports.
+pub(super) enum Claim {
+    Bits(Finding),
+    Words(WordFinding),
+    /// By the judge of a run on an abstraction.
+    Judged(usize, Outcome),
+}
+
+impl Claim {
+    pub fn properties(&self) -> &[usize] {
+        match self {
+            Self::Bits(finding) => finding.properties(),
+            Self::Words(WordFinding::Proof { properties, .. }) => properties,
+            Self::Words(WordFinding::Violation { property, .. }) | Self::Judged(property, _) => {
+                std::slice::from_ref(property)
+            }
+        }
+    }
+}
 
 #[derive(Clone)]
 pub enum Verdict {
     Safe {
-        certificate: Certificate,
+        certificate: Proof,
         /// Why the property holds for want of any run, if it does.
         vacuous: Option<&'static str>,
     },
@@ -64,47 +101,55 @@ impl From<explicit::Verdict> for Outcome {
 
 pub(super) struct Judge<'a> {
     request: &'a Request<'a>,
-    layout: &'a Layout,
-    rewriting: Option<Rewriting>,
+    forms: &'a Forms<'a>,
     rewriting_check: OnceLock<Result<(), Rejection>>,
     checker: Checker,
     vacuous: OnceLock<Option<&'static str>>,
 }
 
 impl<'a> Judge<'a> {
-    pub fn new(request: &'a Request, layout: &'a Layout, rewriting: Option<Rewriting>) -> Self {
+    pub fn new(request: &'a Request, forms: &'a Forms) -> Self {
         Self {
             request,
-            layout,
-            rewriting,
+            forms,
             rewriting_check: OnceLock::new(),
             checker: Checker::default(),
             vacuous: OnceLock::new(),
         }
     }
 
-    /// Checks a finding, and tells the observer.
+    /// Checks a claim, and tells the observer.
     pub fn judge(
         &self,
-        finding: Finding,
+        claim: Claim,
         engine: &'static str,
         control: &Control,
     ) -> Result<(), Stopped> {
-        let start = Instant::now();
-        let (properties, checked, verdict) = match finding {
-            Finding::Violation { property, run } => (
-                vec![property],
-                true,
-                self.violation(property, &run, control),
-            ),
-            Finding::Proof {
-                properties,
-                certificate,
-            } => {
-                let verdict = self.proof(&properties, certificate, control);
-                (properties, self.request.options.check, verdict)
+        let (start, properties) = (Instant::now(), claim.properties().to_vec());
+        let system = self.request.system;
+        let bad = |property| self.request.kind(property).terms()[0];
+        let verdict = match claim {
+            Claim::Bits(Finding::Violation { property, run }) => {
+                let choice =
+                    |step, variable| self.bits().layout.choice(system, &run, step, variable);
+                confirm(system, bad(property), run.step_count(), choice, control)
+                    .map(Verdict::Unsafe)
+            }
+            Claim::Words(WordFinding::Violation { property, choices }) => {
+                confirm_choices(system, bad(property), &choices, control).map(Verdict::Unsafe)
+            }
+            Claim::Bits(Finding::Proof { certificate, .. }) => {
+                self.proof(&properties, Proof::Bits(certificate), control)
+            }
+            Claim::Words(WordFinding::Proof { certificate, .. }) => {
+                self.proof(&properties, Proof::Words(Arc::new(certificate)), control)
+            }
+            Claim::Judged(property, outcome) => {
+                (self.request.observer)(Event::Decided(property, outcome));
+                return Ok(());
             }
         };
+        let checked = self.request.options.check || matches!(verdict, Ok(Verdict::Unsafe(_)));
         let (verdict, checked) = match verdict {
             Ok(verdict) => (verdict, checked),
             Err(Rejection::Invalid(reason)) => (Verdict::Fault(reason), false),
@@ -123,36 +168,41 @@ impl<'a> Judge<'a> {
         Ok(())
     }
 
-    fn violation(
-        &self,
-        property: usize,
-        run: &Run,
-        control: &Control,
-    ) -> Result<Verdict, Rejection> {
-        let system = self.request.system;
-        let bad = system.properties[self.request.properties[property]]
-            .kind
-            .terms()[0];
-        let choice = |step, variable| self.layout.choice(system, run, step, variable);
-        replay(system, bad, run.step_count(), choice, control).map(Verdict::Unsafe)
+    fn bits(&self) -> &Bits {
+        (self.forms.bits.as_ref()).expect("a finding about a circuit has one")
     }
 
     fn proof(
         &self,
         properties: &[usize],
-        certificate: Certificate,
+        proof: Proof,
         control: &Control,
     ) -> Result<Verdict, Rejection> {
-        if self.request.options.check {
-            self.check(properties, &certificate, control)?;
+        let Request {
+            system, options, ..
+        } = self.request;
+        let mut stage = self.forms.bits.as_ref().map(|bits| &bits.first);
+        match &proof {
+            Proof::Bits(certificate) => {
+                stage = Some(&certificate.stage);
+                if options.check {
+                    self.check(properties, certificate, control)?;
+                }
+            }
+            Proof::Words(certificate) if options.check => {
+                let properties = properties.iter().map(|&one| self.request.properties[one]);
+                certificate.check(system, &properties.collect::<Vec<_>>(), control)?;
+            }
+            _ => {}
         }
-        let vacuous = match self.vacuous.get() {
-            Some(&known) => known,
-            None => vacuity(&certificate.stage.circuit, control)?,
+        let vacuous = match (self.vacuous.get(), stage) {
+            (Some(&known), _) => known,
+            (None, Some(stage)) => vacuity(&stage.circuit, control)?,
+            (None, None) => word_vacuity(system, control)?,
         };
         self.vacuous.get_or_init(|| vacuous);
         Ok(Verdict::Safe {
-            certificate,
+            certificate: proof,
             vacuous,
         })
     }
@@ -165,8 +215,8 @@ impl<'a> Judge<'a> {
         control: &Control,
     ) -> Result<(), Rejection> {
         let simplification = || {
-            if let Some(rewriting) = &self.rewriting {
-                let check = || check_rewriting(self.layout, rewriting, control);
+            if let Some(rewriting) = &self.bits().rewriting {
+                let check = || check_rewriting(&self.bits().layout, rewriting, control);
                 self.rewriting_check.get_or_init(check).clone()?;
             }
             self.checker.check_stages(&certificate.stage, control)

@@ -43,6 +43,8 @@ pub struct Board {
     pub refinements: AtomicU64,
     /// The most state variables that an abstraction has had to reveal.
     pub visible_variables: AtomicUsize,
+    /// The most predicates that an abstraction has had at once.
+    pub predicates: AtomicUsize,
     pub state_variables: AtomicUsize,
 }
 
@@ -78,6 +80,7 @@ impl Board {
         (self.solver_calls).fetch_add(part.solver_calls.swap(0, Relaxed), Relaxed);
         (self.refinements).fetch_add(part.refinements.swap(0, Relaxed), Relaxed);
         (self.visible_variables).fetch_max(part.visible_variables.load(Relaxed), Relaxed);
+        (self.predicates).fetch_max(part.predicates.load(Relaxed), Relaxed);
         (self.state_variables).fetch_max(part.state_variables.load(Relaxed), Relaxed);
     }
 
@@ -91,8 +94,26 @@ impl Board {
         self.bounds[property].load(Relaxed)
     }
 
-    pub(super) fn raise_bound(&self, property: usize, bound: usize) {
+    pub(crate) fn raise_bound(&self, property: usize, bound: usize) {
         self.bounds[property].fetch_max(bound, Relaxed);
+    }
+
+    pub(crate) fn open_among(&self, properties: &[usize]) -> Vec<usize> {
+        let properties = properties.iter().copied();
+        properties.filter(|&one| self.is_open(one)).collect()
+    }
+
+    pub(super) fn count_calls(&self, calls: u64) {
+        self.solver_calls.fetch_add(calls, Relaxed);
+    }
+
+    pub(crate) fn count_refinement(&self) {
+        self.refinements.fetch_add(1, Relaxed);
+    }
+
+    pub(super) fn note_abstraction(&self, visible_variables: usize, predicates: usize) {
+        self.visible_variables.fetch_max(visible_variables, Relaxed);
+        self.predicates.fetch_max(predicates, Relaxed);
     }
 
     /// True for the first engine to have an answer.

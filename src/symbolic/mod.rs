@@ -6,11 +6,16 @@ mod ic3;
 mod induction;
 mod job;
 pub mod liveness;
+mod precision;
 mod rarity;
 mod simulation;
+mod spurious;
+pub mod word;
 
 pub use bmc::bmc;
-pub use ic3::{Ic3Options, ic3};
+pub use ic3::{Ic3Options, ic3, ic3pa};
 pub use induction::induction;
 pub use job::{Board, Finding, Job, Shared};
+pub use precision::{first_precision, gates_saved};
 pub use simulation::simulation;
+pub use spurious::{Diagnosis, diagnose};

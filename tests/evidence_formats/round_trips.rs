@@ -29,7 +29,10 @@ fn round_trip(system: &System, format: Format, options: &Options, seen: &mut See
     for (property, outcome) in outcomes.iter().enumerate() {
         let Some(outcome) = outcome else { continue };
         match &outcome.verdict {
-            Verdict::Safe { certificate, .. } => {
+            Verdict::Safe {
+                certificate: latchkey::portfolio::Proof::Bits(certificate),
+                ..
+            } => {
                 let induction = &certificate.induction;
                 seen.deep += usize::from(induction.depth > 1 && induction.distinct.is_empty());
                 seen.distinct += usize::from(!induction.distinct.is_empty());

@@ -7,6 +7,7 @@ mod derived;
 mod evaluator;
 mod format;
 pub mod guarded;
+mod import;
 mod operator;
 #[cfg(feature = "random")]
 pub mod random;
@@ -25,12 +26,15 @@ pub use bit_vector::BitVector;
 pub use derived::Derived;
 pub use evaluator::{EvaluationError, Evaluator};
 pub use format::{
-    Cause, Dve, Format, Location, ReadError, WriteError, read, read_file, write, write_circuit,
+    Cause, Dve, Format, Location, Printer, ReadError, WriteError, read, read_file, write,
+    write_circuit, write_horn,
 };
+pub use import::Import;
 pub use num_bigint::{BigInt, BigUint};
 pub use num_rational::BigRational;
 pub use operator::{Function, Operator, Temporal};
 pub use rewrite::{Rewriting, rewrite};
+pub use semantics::compute;
 pub use sort::{ArraySort, MAX_ARRAY_NESTING, MAX_WIDTH, Sort, SortError, UninterpretedSort};
 pub use substitution::Substitution;
 pub use system::{Property, PropertyKind, State, System};

@@ -12,7 +12,7 @@ use crate::{Array, BitVector, Value};
 
 /// The result of an operator, unless the theories leave it open: arithmetic division by zero,
 /// uninterpreted functions, binders and temporal operators.
-pub(crate) fn compute(operator: Operator, operands: &[&Value]) -> Option<Value> {
+pub fn compute(operator: Operator, operands: &[&Value]) -> Option<Value> {
     Some(match (operator, operands) {
         (Not, [Value::Bool(bit)]) => Value::Bool(!bit),
         (And, [Value::Bool(left), Value::Bool(right)]) => Value::Bool(left & right),

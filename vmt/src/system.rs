@@ -98,6 +98,13 @@ impl System {
             .chain(self.inputs.iter().copied())
     }
 
+    /// All that the system says of step 0 alone.
+    pub fn initial_conditions(&mut self) -> Vec<Term> {
+        let values = self.states.iter();
+        let values = values.filter_map(|state| Some(self.terms.equal(state.variable, state.init?)));
+        values.chain(self.initial.iter().copied()).collect()
+    }
+
     /// Every term that bears on behaviour or on a property. Signals do not.
     pub fn roots(&self) -> impl Iterator<Item = Term> {
         let functions = self

@@ -13,7 +13,8 @@ use rustc_hash::FxHashMap;
 use vmt::{Evaluator, Format, PropertyKind, Step, System, Term, Trace, Value};
 
 use super::replay::replay_until;
-use super::{Refusal, Rejection, replay, replay_lasso};
+use super::word::{confirm, has_open_meanings};
+use super::{Refusal, Rejection, replay_lasso};
 use crate::control::Control;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -129,12 +130,15 @@ impl Claim {
             Some(value) => Value::clone(value),
             None => Value::zero(terms, terms.sort(variable)),
         };
+        let is_determined = !has_open_meanings(system);
         let check_one = |&property: &usize| {
             let trace = match &system.properties[property].kind {
-                &PropertyKind::Bad(bad) => replay(system, bad, self.steps.len(), choice, control),
+                &PropertyKind::Bad(bad) => confirm(system, bad, self.steps.len(), choice, control),
                 liveness => self.replay_loop(system, liveness, &choice, control),
             }?;
-            for (number, (step, given)) in trace.steps.iter().zip(&self.steps).enumerate() {
+            // A solver may give a function another meaning than the witness had in mind.
+            let compared = self.steps.iter().filter(|_| is_determined);
+            for (number, (step, given)) in trace.steps.iter().zip(compared).enumerate() {
                 for (state, value) in system.states.iter().zip(&step.states) {
                     if !given.agrees(state.variable, value) {
                         let name = terms.name(state.variable).unwrap_or_default();

@@ -139,7 +139,7 @@ impl Lemmas {
     }
 
     /// Blocks `cube` at `level` and below.
-    pub(super) fn add(&mut self, level: usize, cube: Cube) {
+    pub fn add(&mut self, level: usize, cube: Cube) {
         if self.blocking_level(level, &cube).is_none() {
             self.place(Lemma::new(cube), level);
         }

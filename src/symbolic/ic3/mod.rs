@@ -22,7 +22,7 @@ mod ordering;
 use super::Board;
 use crate::control::{Control, Stopped};
 use crate::sat::Literal;
-pub use bits::{Ic3Options, ic3};
+pub use bits::{Ic3Options, ic3, ic3pa};
 pub(super) use domain::{Domain, Sequel, State, Target};
 pub(super) use frames::Frames;
 use generalise::Effort;

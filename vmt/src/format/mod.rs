@@ -8,6 +8,7 @@ mod btor2;
 mod definitions;
 mod dve;
 mod error;
+mod horn;
 mod lines;
 mod monitors;
 mod names;
@@ -19,6 +20,9 @@ use std::path::Path;
 
 pub use dve::Dve;
 pub use error::{Cause, Location, ReadError, WriteError};
+
+pub use horn::write_horn;
+pub use vmt::Printer;
 
 use crate::System;
 

@@ -75,6 +75,14 @@ pub fn rewrite(system: &System) -> System {
     system
 }
 
+impl Terms {
+    /// [`Terms::build`], but the simplest term of that value that the rules find.
+    pub fn simplified(&mut self, operator: Operator, operands: &[Term]) -> Term {
+        let (terms, fuel) = (self, MAX_RULES);
+        Rewriter { terms, fuel }.make(operator, operands)
+    }
+}
+
 struct Rewriter<'terms> {
     terms: &'terms mut Terms,
     fuel: usize,

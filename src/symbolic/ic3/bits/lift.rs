@@ -30,9 +30,9 @@ impl<'a> Lifter<'a> {
     }
 
     /// The cube that justifies `targets` in `model`, which has just satisfied them.
-    pub fn justify(&self, model: &mut Solver, targets: &[Literal]) -> Cube {
-        let (mut cube, _) = self.explain(model, targets);
-        cube.sort_unstable();
+    pub fn justify(&mut self, model: &mut Solver, targets: &[Literal]) -> Cube {
+        let (mut cube, inputs) = self.explain(model, targets);
+        self.abstraction.describe(model, &inputs, &mut cube);
         cube
     }
 
@@ -54,7 +54,7 @@ impl<'a> Lifter<'a> {
         {
             cube.retain(|&one| self.solver.is_in_core(one));
         }
-        cube.sort_unstable();
+        self.abstraction.describe(model, &inputs, &mut cube);
         inputs.retain(|one| !one.is_negated());
         Ok(State {
             cube,

@@ -2,14 +2,16 @@
 //!
 //! Reading guide: `transition` says what a cube is made of, `solvers` keeps a solver for each frame,
 //! `witnesses` saves queries, `lift` widens a model to a cube, and `abstraction` decides what is
-//! hidden and refines it.
+//! hidden and refines it. For IC3PA, `predicates` chooses among the `candidates`.
 //!
 //! Invariant: every lemma is a clause over the circuit's signals, so it can be shared and checked.
 //!
 //! Su et al., "Deeply Optimizing the SAT Solver for the IC3 Algorithm", CAV 2025.
 
 mod abstraction;
+mod candidates;
 mod lift;
+mod predicates;
 mod solvers;
 mod transition;
 mod witnesses;
@@ -19,9 +21,10 @@ use crate::circuit::Run;
 use crate::control::Stopped;
 use crate::evidence::{Induction, Invariant};
 use crate::sat::Literal;
-use crate::symbolic::Job;
+use crate::symbolic::{Job, Shared};
 use abstraction::Abstraction;
 use lift::Lifter;
+use predicates::Predicates;
 use solvers::Solvers;
 use transition::Transition;
 
@@ -33,11 +36,54 @@ pub struct Ic3Options {
     pub hide_variables: bool,
     /// Constraints are left out of lifting until a spurious trace needs them.
     pub hide_constraints: bool,
+    /// Refinement reveals all that the interpolants mention, and does not minimise it.
+    pub refines_by_interpolants: bool,
 }
 
 pub fn ic3(job: &Job, options: Ic3Options) -> Result<(), Stopped> {
-    let transition = Transition::new(job.circuit(), &job.open(), options.internal_signals);
-    let frames = Frames::new(Bits::new(job, &transition, options), job.seed);
+    let transition = Transition::new(job.circuit(), &job.open(), options.internal_signals, &[]);
+    search(job, &transition, options, Predicates::default())
+}
+
+/// IC3PA on the circuit of `system`. A word is made visible once lemmas use more than `threshold`
+/// predicates of it.
+pub fn ic3pa(
+    job: &Job,
+    system: &vmt::System,
+    options: Ic3Options,
+    threshold: usize,
+) -> Result<(), Stopped> {
+    let (stage, candidates) = candidates::candidates(job, system);
+    // Other engines lack the new gates, so invariants are not shared.
+    let job = &Job {
+        shared: &Shared::new(stage),
+        properties: job.properties.clone(),
+        control: job.control.clone(),
+        ..*job
+    };
+    let signals: Vec<Literal> = candidates.iter().map(|one| one.signal).collect();
+    let transition = Transition::new(job.circuit(), &job.open(), false, &signals);
+    let predicates = Predicates::new(&candidates, &transition, threshold);
+    search(job, &transition, options, predicates)
+}
+
+fn search(
+    job: &Job,
+    transition: &Transition,
+    options: Ic3Options,
+    predicates: Predicates,
+) -> Result<(), Stopped> {
+    let abstraction = Abstraction::new(job, transition, options, predicates);
+    let domain = Bits {
+        job,
+        transition,
+        solvers: Solvers::new(transition, job),
+        lifter: Lifter::new(transition, abstraction, job),
+        known_invariants: 0,
+        assumptions: Vec::new(),
+        clause: Vec::new(),
+    };
+    let frames = Frames::new(domain, job.seed);
     Search::new(frames, job.board, &job.properties, &job.control).run(job.depth_limit)
 }
 
@@ -51,19 +97,7 @@ struct Bits<'a> {
     clause: Vec<Literal>,
 }
 
-impl<'a> Bits<'a> {
-    fn new(job: &'a Job, transition: &'a Transition, options: Ic3Options) -> Self {
-        Self {
-            job,
-            transition,
-            solvers: Solvers::new(transition, job),
-            lifter: Lifter::new(transition, Abstraction::new(job, transition, options), job),
-            known_invariants: 0,
-            assumptions: Vec::new(),
-            clause: Vec::new(),
-        }
-    }
-
+impl Bits<'_> {
     fn goals(&self, target: Target) -> Vec<Literal> {
         match target {
             Target::Violation(property) => vec![self.transition.bad(property)],
@@ -169,6 +203,14 @@ impl Domain for Bits<'_> {
 
     fn mark_stubborn(&mut self, frame: usize) {
         self.solvers.frame(frame).witnesses.mark_last_stubborn();
+    }
+
+    fn widen(frames: &mut Frames<Self>, _: usize, cube: Cube) -> Result<Cube, Stopped> {
+        let predicates = &mut frames.domain.lifter.abstraction.predicates;
+        if !predicates.is_empty() {
+            predicates.note_lemma(&cube);
+        }
+        Ok(cube)
     }
 
     fn reach_initial(

@@ -1,7 +1,8 @@
 //! The transition relation as IC3 sees it: a formula, and the variables that cubes are made of.
 //!
 //! Invariant: a state variable is a latch, or a gate over latches alone whose initial value is
-//! known. So a cube meets the initial states exactly when none of its literals is false in all.
+//! known. So a cube meets the initial states exactly when none of its literals is false in all. A
+//! predicate's initial value may be unknown, and then a cube may only seem to meet them.
 //!
 //! Dureja et al., "IC3 with Internal Signals", FMCAD 2021.
 
@@ -29,7 +30,12 @@ pub(super) struct Transition {
 }
 
 impl Transition {
-    pub fn new(circuit: &Circuit, properties: &[usize], internal_signals: bool) -> Self {
+    pub fn new(
+        circuit: &Circuit,
+        properties: &[usize],
+        internal_signals: bool,
+        predicates: &[Literal],
+    ) -> Self {
         let latches = circuit.state(properties.iter().copied());
         let latch = |signal: Literal| circuit.latch(signal.variable());
         let mut state: Vec<[Literal; 2]> = latches
@@ -49,7 +55,7 @@ impl Transition {
         };
         let values = initial_values(circuit);
         let mut encoding = encode(&circuit.graph, &state);
-        if internal_signals {
+        if internal_signals || !predicates.is_empty() {
             let mut graph = circuit.graph.clone();
             let mut next = vec![None; graph.node_count()];
             state
@@ -60,11 +66,19 @@ impl Transition {
                 if let [Some(left), Some(right)] = later {
                     let (signal, later) = (Literal::positive(node), graph.and(left, right));
                     next[node] = Some(later);
-                    if values[node].is_some() && encoding.literal(signal).is_some() {
+                    if internal_signals
+                        && values[node].is_some()
+                        && encoding.literal(signal).is_some()
+                    {
                         state.push([signal, later]);
                     }
                 }
             }
+            state.extend(
+                predicates
+                    .iter()
+                    .filter_map(|&one| Some([one, next[one.variable()]?])),
+            );
             encoding = encode(&graph, &state);
         }
         let count = encoding.formula.variable_count();

@@ -22,6 +22,7 @@ pub(super) fn assemble(script: Script) -> Parsed<System> {
         annotations,
         mut signals,
     } = script;
+    check_dialect(&annotations)?;
     let pairs = pair_variables(&terms, &annotations)?;
     let nexts: FxHashSet<Term> = pairs.values().copied().collect();
     let reads_next = terms.reaches(|term| nexts.contains(&term));
@@ -56,7 +57,9 @@ pub(super) fn assemble(script: Script) -> Parsed<System> {
                 next: None,
             })
             .collect(),
-        constraints: with_role(Role::Invar).collect(),
+        constraints: with_role(Role::Invar)
+            .chain(with_role(Role::Axiom))
+            .collect(),
         signals,
         ..System::default()
     };
@@ -71,7 +74,35 @@ pub(super) fn assemble(script: Script) -> Parsed<System> {
     recognise_constraints(&mut system, &mut transition, &reads_next);
     recover_initial_values(&mut system, &initial);
     recover_next_values(&mut system, &transition, &pairs);
+    freeze_constants(&mut system, with_role(Role::Axiom));
     Ok(system)
+}
+
+/// Axioms belong to the dialect in which inputs select among the actions of a `:trans`. In any
+/// other, what they or the actions mean would be a guess.
+fn check_dialect(annotations: &[Annotation]) -> Parsed<()> {
+    let first = |role| annotations.iter().find(|it| it.role == role);
+    let (annotation, feature) = match (first(Role::Action), first(Role::Axiom), first(Role::Trans))
+    {
+        (Some(action), _, None) => (action, "`:action` without a `:trans`"),
+        (None, Some(axiom), _) => (axiom, "an `assert` of anything but `true`"),
+        _ => return Ok(()),
+    };
+    Err(Fault::new(
+        annotation.offset,
+        Cause::Unsupported(feature.into()),
+    ))
+}
+
+/// A constant that an axiom speaks of, and that has no next variable, has one value for good.
+fn freeze_constants(system: &mut System, axioms: impl Iterator<Item = Term>) {
+    let read = system.terms.cone(axioms);
+    let constants = (system.inputs).extract_if(.., |input| read.binary_search(input).is_ok());
+    system.states.extend(constants.map(|variable| State {
+        variable,
+        init: None,
+        next: Some(variable),
+    }));
 }
 
 /// The next variable of each state variable, in order of declaration.
@@ -98,7 +129,7 @@ fn pair_variables(terms: &Terms, annotations: &[Annotation]) -> Parsed<BTreeMap<
 fn check_scope(annotation: &Annotation, reads_next: &[bool], is_temporal: &[bool]) -> Parsed<()> {
     let index = annotation.term.index();
     let rule = match annotation.role {
-        Role::Init | Role::Invar | Role::InvariantProperty if reads_next[index] => {
+        Role::Init | Role::Invar | Role::Axiom | Role::InvariantProperty if reads_next[index] => {
             "a next variable cannot occur in `:init`, `:invar` or `:invar-property`"
         }
         role if is_temporal[index] && role != Role::LtlProperty => {

@@ -33,8 +33,14 @@ impl<'input> Parser<'input> {
             b"assert" => {
                 let (offset, term) = (self.lexer.offset(), self.term()?);
                 if self.script.terms.value(term) != Some(&Value::Bool(true)) {
-                    let feature = "an `assert` of anything but `true`".into();
-                    return Err(Fault::new(offset, Cause::Unsupported(feature)));
+                    let sorted = expect_sort(&self.script.terms, term, Sort::Bool);
+                    sorted.map_err(|cause| Fault::new(offset, cause))?;
+                    self.script.annotations.push(Annotation {
+                        term,
+                        role: Role::Axiom,
+                        name: String::new(),
+                        offset,
+                    });
                 }
             }
             b"set-info" | b"set-logic" | b"set-option" | b"check-sat" | b"exit" => {
@@ -231,6 +237,9 @@ impl<'input> Parser<'input> {
                 b":init" => self.flag(Role::Init)?,
                 b":trans" => self.flag(Role::Trans)?,
                 b":invar" => self.flag(Role::Invar)?,
+                b":action" if self.script.terms.operator(term) == Operator::Variable => {
+                    (Role::Action, self.label()?)
+                }
                 b":invar-property" => (Role::InvariantProperty, self.label()?),
                 b":live-property" => (Role::LiveProperty, self.label()?),
                 b":ltl-property" => (Role::LtlProperty, self.label()?),

@@ -12,10 +12,12 @@ mod equations;
 mod expressions;
 mod lexer;
 mod literal;
+mod printer;
 mod recovery;
 mod script;
 mod writer;
 
+pub use printer::Printer;
 pub(super) use writer::write;
 
 /// A property is named by what follows this prefix in the name of its `define-fun`.

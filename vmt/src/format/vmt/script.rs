@@ -17,6 +17,10 @@ pub(super) enum Role {
     Init,
     Trans,
     Invar,
+    /// The term is a Boolean input that selects an action, as in the protocols of Yardbird.
+    Action,
+    /// The term is asserted.
+    Axiom,
     InvariantProperty,
     LiveProperty,
     LtlProperty,

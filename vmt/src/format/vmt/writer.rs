@@ -6,24 +6,16 @@
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
-use num_traits::Signed;
 use rustc_hash::FxHashMap;
 
-use super::{PROPERTY_PREFIX, builtins};
-use crate::format::names::Names;
+use super::PROPERTY_PREFIX;
+use super::printer::{Printer, constant};
 use crate::format::{Output, WriteError};
-use crate::{
-    Function, Operator, PropertyKind, Sort, System, Term, Terms, UninterpretedSort, Value,
-};
-
-/// Words that a script cannot declare, besides the symbols of the theories.
-const RESERVED: &str = "! _ as let match par true false Bool Int Real Array BitVec";
+use crate::{Operator, PropertyKind, System, Term, Terms};
 
 struct Writer<'system> {
     terms: &'system Terms,
-    names: Names,
-    sorts: FxHashMap<UninterpretedSort, String>,
-    functions: FxHashMap<Function, String>,
+    printer: Printer<'system>,
     /// How to refer to each term, by index.
     references: Vec<String>,
     /// For each term below a binder, the bound variables that its definition takes as parameters.
@@ -33,19 +25,10 @@ struct Writer<'system> {
 pub(in crate::format) fn write(system: &System, output: &mut Output) -> Result<(), WriteError> {
     let mut writer = Writer {
         terms: &system.terms,
-        names: Names::default(),
-        sorts: FxHashMap::default(),
-        functions: FxHashMap::default(),
+        printer: Printer::new(system),
         references: vec![String::new(); system.terms.len()],
         parameters: FxHashMap::default(),
     };
-    for word in RESERVED
-        .split(' ')
-        .chain(builtins::all().map(|(symbol, _)| symbol))
-    {
-        writer.names.unique(word.into());
-    }
-    // The user's names are handed out first, so that they are the ones that stay as they are.
     for variable in system.variables() {
         writer.name_variable(variable);
     }
@@ -54,7 +37,7 @@ pub(in crate::format) fn write(system: &System, output: &mut Output) -> Result<(
         .iter()
         .map(|(name, _)| writer.symbol(name))
         .collect();
-    writer.declare_theory(output)?;
+    write!(output, "{}", writer.printer.theory())?;
     let nexts = writer.declare_variables(system, output)?;
     for term in system.used_terms() {
         writer.define(term, output)?;
@@ -76,46 +59,13 @@ fn conjunction(conjuncts: impl IntoIterator<Item = String>) -> String {
     }
 }
 
-fn constant(value: &Value) -> String {
-    let signed = |is_negative, digits: String| {
-        if is_negative {
-            format!("(- {digits})")
-        } else {
-            digits
-        }
-    };
-    match value {
-        Value::BitVector(word) if word.width() <= 8 => format!("#b{word:b}"),
-        Value::BitVector(word) => format!("(_ bv{word} {})", word.width()),
-        Value::Integer(number) => signed(number.is_negative(), number.abs().to_string()),
-        Value::Real(number) => {
-            let numerator = signed(number.is_negative(), format!("{}.0", number.numer().abs()));
-            if number.is_integer() {
-                numerator
-            } else {
-                format!("(/ {numerator} {}.0)", number.denom())
-            }
-        }
-        _ => value.to_string(),
-    }
-}
-
 impl Writer<'_> {
-    /// A new symbol as near to a name as SMT-LIB allows, in bars unless it is plainly a symbol.
     fn symbol(&mut self, name: &str) -> String {
-        let name = name.replace(|it: char| it == '|' || it == '\\' || it.is_control(), "_");
-        let name = self.names.unique(name);
-        let is_plain = name.starts_with(|first: char| !first.is_ascii_digit())
-            && name
-                .chars()
-                .all(|it| it.is_ascii_alphanumeric() || "_.$".contains(it))
-            && !["assert", "echo", "exit", "pop", "push", "reset"].contains(&name.as_str());
-        if is_plain { name } else { format!("|{name}|") }
+        self.printer.symbol(name)
     }
 
     fn name_variable(&mut self, variable: Term) {
-        self.references[variable.index()] =
-            self.symbol(self.terms.name(variable).unwrap_or_default());
+        self.references[variable.index()] = self.printer.variable(variable);
     }
 
     fn reference(&self, term: Term) -> &str {
@@ -129,37 +79,8 @@ impl Writer<'_> {
         }
     }
 
-    fn sort(&self, sort: Sort) -> String {
-        self.terms
-            .spell_sort(sort, &|declared| self.sorts[&declared].clone())
-    }
-
     fn sort_of(&self, term: Term) -> String {
-        self.sort(self.terms.sort(term))
-    }
-
-    fn declare_theory(&mut self, output: &mut Output) -> io::Result<()> {
-        for sort in self.terms.uninterpreted_sorts() {
-            let symbol = self.symbol(self.terms.sort_name(sort));
-            writeln!(output, "(declare-sort {symbol} 0)")?;
-            self.sorts.insert(sort, symbol);
-        }
-        for function in self.terms.functions() {
-            let signature = self.terms.signature(function);
-            let (symbol, result) = (self.symbol(&signature.name), self.sort(signature.result));
-            let parameters: Vec<String> = signature
-                .parameters
-                .iter()
-                .map(|&it| self.sort(it))
-                .collect();
-            writeln!(
-                output,
-                "(declare-fun {symbol} ({}) {result})",
-                parameters.join(" ")
-            )?;
-            self.functions.insert(function, symbol);
-        }
-        Ok(())
+        self.printer.sort_of(term)
     }
 
     /// Returns the symbol of each state's next variable.
@@ -169,12 +90,7 @@ impl Writer<'_> {
         output: &mut Output,
     ) -> io::Result<Vec<String>> {
         for &input in &system.inputs {
-            writeln!(
-                output,
-                "(declare-fun {} () {})",
-                self.reference(input),
-                self.sort_of(input)
-            )?;
+            writeln!(output, "{}", self.printer.declaration(input))?;
         }
         let mut nexts = Vec::new();
         for (position, state) in system.states.iter().enumerate() {
@@ -206,9 +122,7 @@ impl Writer<'_> {
                 self.references[term.index()] = constant(value);
                 return Ok(());
             }
-            (Operator::Apply(function), _) => self.functions[&function].clone(),
-            (Operator::ConstantArray(_), _) => format!("(as const {})", self.sort_of(term)),
-            _ => self.terms.describe_operator(operator),
+            _ => self.printer.head(term),
         };
         let symbol = self.symbol(&format!(".t{}", term.index()));
         let sorted =
