@@ -88,10 +88,10 @@ impl Engine {
 
 /// Most abstractions are proved by IC3 or refuted within a few steps.
 const ON_ABSTRACTION: [(Strategy, Share); 4] = [
-    (Strategy::HIDDEN_CONSTRAINTS, share(5.0, 3.0, 1.0)),
-    (Strategy::Induction, share(2.0, 1.0, 1.0)),
-    (Strategy::Bmc, share(1.5, 0.5, 0.3)),
-    (Strategy::Simulation, share(2.0, 0.05, 0.03)),
+    (Strategy::HIDDEN_CONSTRAINTS, Share::steady(8.0)),
+    (Strategy::Induction, share(1.5, 1.0, 1.0)),
+    (Strategy::Bmc, share(1.5, 0.4, 0.1)),
+    (Strategy::Simulation, share(2.0, 0.05, 0.02)),
 ];
 
 fn on_words() -> Plan {
@@ -99,7 +99,7 @@ fn on_words() -> Plan {
         (WordStrategy::Exact, share(4.0, 3.0, 1.0)),
         (WordStrategy::Bmc, share(2.0, 0.7, 0.3)),
         (WordStrategy::Predicates, share(2.0, 1.0, 0.5)),
-        (WordStrategy::Regions, share(3.0, 1.5, 1.0)),
+        (WordStrategy::Regions, share(4.0, 2.5, 1.0)),
         (WordStrategy::Induction, share(1.5, 0.2, 0.2)),
         (WordStrategy::Prophecy, Share::steady(2.0)),
     ];
@@ -133,7 +133,7 @@ fn automatic(system: &System, circuit: &Circuit, jobs: usize) -> Plan {
         .variables()
         .any(|one| system.terms.sort(one) != Sort::Bool)
     {
-        plan.push((Strategy::Abstraction, share(8.0, 4.0, 2.0)));
+        plan.push((Strategy::Abstraction, share(8.0, 5.0, 2.0)));
         // A relation that is no function, as from software, is hard on lifting bit by bit.
         if smt::IS_AVAILABLE && !system.guards.is_empty() {
             plan.push((Strategy::Word(WordStrategy::Exact), share(1.0, 3.0, 0.1)));
