@@ -6,7 +6,9 @@
 use std::io::{self, Write};
 
 use rustc_hash::FxHashMap;
-use vmt::{Format, Operator, Property, PropertyKind, Sort, State, System, Term, Terms, Value};
+use vmt::{
+    Format, Operator, Property, PropertyKind, Sort, State, Substitution, System, Term, Terms, Value,
+};
 
 use super::obligations::Observer;
 use super::strengthening::balanced;
@@ -63,7 +65,9 @@ pub fn write_script(
     let [initial, constraints, transition] =
         [initial, model.constraints.clone(), transition].map(|all| terms.all(all));
     let bad = terms.any(strengthening.bad().iter().copied());
-    let (both, observed) = ([&now[..], &later].concat(), [&now[..], &[history]].concat());
+    let observed = [&now[..], &[history]].concat();
+    let mut priming: Substitution = now.iter().copied().zip(later.iter().copied()).collect();
+    let later_constraints = priming.apply(&mut terms, constraints);
 
     let has_arrays = (cone.iter()).any(|&term| matches!(terms.sort(term), Sort::Array(_)));
     writeln!(out, "{HEADER}{VERSION}")?;
@@ -73,58 +77,47 @@ pub fn write_script(
         "(set-logic {})",
         if has_arrays { "ALL" } else { "QF_BV" }
     )?;
-    writeln!(out, "; The model")?;
-    define(out, &terms, "initial", &now, initial)?;
-    define(out, &terms, "constraints", &now, constraints)?;
-    define(out, &terms, "transition", &both, transition)?;
-    define(out, &terms, "bad", &now, bad)?;
-    writeln!(out, "; The proof. History starts at zero.")?;
-    define(out, &terms, "record", &observed, update)?;
-    define(out, &terms, "invariant", &observed, invariant)?;
-    writeln!(out, "; Two steps")?;
-    for &variable in both.iter().chain([&history]) {
+    writeln!(out, "; The variables. A prime marks the next step.")?;
+    for &variable in now.iter().chain(&later).chain([&history]) {
         let (symbol, sort) = (reference(&terms, variable), sort_of(&terms, variable));
         writeln!(out, "(declare-fun {symbol} () {sort})")?;
     }
-    let call = |function: &str, arguments: &[Term]| match arguments {
-        [] => function.to_owned(),
-        _ => format!("({function} {})", references(&terms, arguments)),
-    };
-    let (sort, recorded) = (sort_of(&terms, history), call("record", &observed));
-    writeln!(out, "(define-fun recorded () {sort} {recorded})")?;
+    writeln!(out, "; The model")?;
+    define(out, &terms, "initial", &[], initial)?;
+    define(out, &terms, "constraints", &[], constraints)?;
+    define(out, &terms, "transition", &[], transition)?;
+    define(out, &terms, "|constraints'|", &[], later_constraints)?;
+    define(out, &terms, "bad", &[], bad)?;
+    writeln!(out, "; The proof. History starts at zero.")?;
+    define(out, &terms, "recorded", &[], update)?;
+    define(out, &terms, "invariant", &observed, invariant)?;
+    writeln!(out, "; Two steps")?;
+    let (now, later) = (references(&terms, &observed), references(&terms, &later));
+    writeln!(out, "(define-fun holds () Bool (invariant {now}))")?;
     writeln!(
         out,
-        "(define-fun holds () Bool {})",
-        call("invariant", &observed)
+        "(define-fun |holds'| () Bool (invariant {later} recorded))"
     )?;
-    writeln!(
-        out,
-        "(define-fun allowed () Bool {})",
-        call("constraints", &now)
-    )?;
-    let (initial, bad) = (call("initial", &now), call("bad", &now));
-    let (transition, allowed) = (call("transition", &both), call("constraints", &later));
-    let holds = format!("(invariant {} recorded)", references(&terms, &later));
+    let starts = format!("initial (= history (_ bv0 {width})) (not holds)");
     for (claim, failure) in [
-        (
-            "The invariant holds initially",
-            format!("{initial} (= history (_ bv0 {width})) (not holds)"),
-        ),
+        ("The invariant holds initially", &*starts),
         (
             "Each step preserves it",
-            format!("holds {transition} {allowed} (not {holds})"),
+            "holds transition |constraints'| (not |holds'|)",
         ),
-        ("It implies the properties", format!("holds {bad}")),
+        ("It implies the properties", "holds bad"),
     ] {
         writeln!(
             out,
-            "; {claim}\n{OPENING}\n(assert (and allowed {failure}))"
+            "; {claim}\n{OPENING}\n(assert (and constraints {failure}))"
         )?;
         writeln!(out, "(check-sat)\n(pop 1)")?;
     }
     Ok(())
 }
 
+/// Only the invariant should have parameters: Z3 4.8 takes time that is exponential in the `ite`s
+/// of a function that has some.
 fn define(
     out: &mut dyn Write,
     terms: &Terms,

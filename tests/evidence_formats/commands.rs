@@ -43,7 +43,7 @@ fn a_violation_in_vmt_gives_a_witness_in_json() {
             "step 1: expected a value of sort (_ BitVec 4) for `x`",
         ),
         ("\"version\": 1", "\"version\": 2", 2, "of version 1"),
-        ("p0", "p1", 2, "no invariant is named `p1`"),
+        ("p0", "p1", 2, "no property is named `p1`"),
         ("]", "", 2, "at line"),
     ] {
         folder.write("changed", &witness.replace(from, to));
@@ -170,4 +170,11 @@ fn the_tutorial_works() {
     folder.write("a.sv", &fixed);
     folder.run("a.sv --reset rst --certificate proof.smt2", 0);
     folder.run("certify a.sv proof.smt2 --reset rst --proof", 0);
+}
+
+#[test]
+fn a_script_whose_functions_all_have_parameters_is_still_read() {
+    let script = include_str!("released.smt2");
+    let folder = Folder::with(&[("m.vmt", EVEN), ("c.smt2", script)]);
+    folder.run("certify m.vmt c.smt2", 0);
 }
