@@ -5,16 +5,19 @@ use std::path::{Path, PathBuf};
 use miette::miette;
 use vmt::{Format, System};
 
-use super::{exit, print_json};
+use super::trace::printable;
+use super::{exit, print_json, verilog};
 use crate::circuit::lower;
 use crate::output::write_atomically;
 
 #[derive(clap::Args)]
 pub struct ConvertArguments {
-    /// The model to read
+    /// The model or Verilog design to read
     input: PathBuf,
     /// The file to write: .vmt, .btor2, .aag, .aig, or .smt2 for Horn clauses
     output: PathBuf,
+    #[command(flatten)]
+    verilog: verilog::Arguments,
 }
 
 pub fn read(path: &Path) -> miette::Result<System> {
@@ -44,8 +47,14 @@ pub fn write(path: &Path, system: &mut System) -> miette::Result<()> {
 }
 
 pub fn convert(arguments: &ConvertArguments, json: bool) -> miette::Result<u8> {
-    let mut system = read(&arguments.input)?;
+    let (mut system, notes) = match arguments.verilog.read(&arguments.input, None)? {
+        Some(design) => design.into_assertions(),
+        None => (read(&arguments.input)?, Vec::new()),
+    };
     write(&arguments.output, &mut system)?;
+    for note in &notes {
+        eprintln!("note: {}", printable(note));
+    }
     if json {
         print_json(&serde_json::json!({
             "inputs": system.inputs.len(),

@@ -62,11 +62,28 @@ pub enum Reader {
 pub struct Design {
     /// Every property is of the kind `Bad`.
     pub system: System,
-    /// One for each property of the system, in the same order. The triggers come last.
+    /// One for each property of the system, in the same order. Those that serve an assertion
+    /// come last.
     pub origins: Vec<Origin>,
     /// What was assumed about the design, and what in it is not checked.
     pub notes: Vec<String>,
     pub view: View,
+}
+
+impl Design {
+    /// The system with its assertions as the only properties, and the notes. Other formats cannot
+    /// tell a cover from an assertion, and would take one that is reached for a failure.
+    pub fn into_assertions(mut self) -> (System, Vec<String>) {
+        let mut covers = Vec::new();
+        let mut origins = self.origins.into_iter();
+        self.system.properties.retain(|property| {
+            let role = origins.next().map(|origin| origin.role);
+            covers.extend((role == Some(Role::Cover)).then(|| property.name.clone()));
+            role == Some(Role::Assertion)
+        });
+        self.notes.extend(note("covers are left out", &covers));
+        (self.system, self.notes)
+    }
 }
 
 /// What a waveform needs in order to look like the source.
@@ -109,9 +126,31 @@ pub enum Role {
     Cover,
     /// The assertion with this position among the properties is put to the test.
     Trigger(usize),
+    /// The assertion with this position fails though no branch is taken on a memory read that is
+    /// out of range. The place is that of such a read.
+    Simulated(usize),
+}
+
+impl Origin {
+    /// Why an assertion that fails is undecided, if its `Simulated` property cannot be reached.
+    pub fn doubt(&self) -> String {
+        format!(
+            "it fails only if a branch is taken on a memory read that is out of range, as at {}; \
+             simulation never does that, but hardware may",
+            self.place
+        )
+    }
 }
 
 impl Role {
+    /// The position of the assertion that the property serves, if it is not the user's own.
+    pub fn owner(self) -> Option<usize> {
+        match self {
+            Role::Trigger(assertion) | Role::Simulated(assertion) => Some(assertion),
+            Role::Assertion | Role::Cover => None,
+        }
+    }
+
     /// Of the property at this position. In a model without `origins`, all are assertions.
     pub fn of(origins: &[Origin], property: usize) -> Role {
         (origins.get(property)).map_or(Role::Assertion, |origin| origin.role)

@@ -3,6 +3,7 @@
 //! The script is constant but for the top module's name, which is a plain identifier of the source.
 //! Slang comes first, because it follows the standard more closely than `read_verilog`.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -11,7 +12,7 @@ use std::time::Instant;
 use wait_timeout::ChildExt;
 
 use super::source::{Listing, Lowered};
-use super::{Error, Options, Reader, note};
+use super::{Error, Options, Reader};
 
 /// Buffers keep the two sides of each assignment apart, so that conflicting drivers stay visible.
 const FLATTEN: &str = "proc -noopt -norom; setattr -unset keep_hierarchy; \
@@ -28,7 +29,7 @@ pub struct Elaboration {
     pub listing: Listing,
     pub json: Vec<u8>,
     /// The names that `read_verilog` took for new wires, because nothing declares them.
-    pub implicit: Vec<String>,
+    pub implicit: BTreeSet<String>,
     pub notes: Vec<String>,
 }
 
@@ -52,7 +53,7 @@ pub fn elaborate(lowered: &Lowered, options: &Options) -> Result<Elaboration, Er
                 "{construct} needs the {} front end",
                 needed.name()
             ))),
-            None => run(lowered, reader, options),
+            None => read(lowered, reader, options),
         };
         match outcome {
             Err(Error::Yosys(messages)) => {
@@ -65,10 +66,38 @@ pub fn elaborate(lowered: &Lowered, options: &Options) -> Result<Elaboration, Er
     Err(Error::Yosys(refusals.join("\n")))
 }
 
-fn run(lowered: &Lowered, reader: Reader, options: &Options) -> Result<Elaboration, Error> {
-    let folder = tempfile::tempdir()?;
-    let listing = lowered.listing(reader);
-    let (top, file) = (&lowered.top, Listing::FILE);
+/// Only a netlist tells which arrays become registers, so a design that has some is read twice.
+fn read(lowered: &Lowered, reader: Reader, options: &Options) -> Result<Elaboration, Error> {
+    let mut guarded = BTreeSet::new();
+    loop {
+        let listing = lowered.listing(reader, &guarded)?;
+        let elaboration = run(listing, &lowered.top, reader, options)?;
+        let converted = converted(&String::from_utf8_lossy(&elaboration.json));
+        if converted.is_subset(&guarded) {
+            return Ok(elaboration);
+        }
+        guarded.extend(converted);
+    }
+}
+
+/// The arrays that became registers and have a variable index, without their scopes. Each such
+/// access leaves a wire like `$mem2reg_rd$\lane[0].queue$FILE:7$3_ADDR`.
+fn converted(netlist: &str) -> BTreeSet<String> {
+    let end = format!("${}:", Listing::FILE);
+    let names = netlist.split("$mem2reg_").skip(1).filter_map(|rest| {
+        let (path, _) = rest.split('"').next()?.rsplit_once(&end)?;
+        Some(path.rsplit(['.', '\\']).next()?.to_owned())
+    });
+    names.collect()
+}
+
+fn run(
+    listing: Listing,
+    top: &str,
+    reader: Reader,
+    options: &Options,
+) -> Result<Elaboration, Error> {
+    let (folder, file) = (tempfile::tempdir()?, Listing::FILE);
     fs::write(folder.path().join(file), &listing.text)?;
     let read = match reader {
         Reader::Slang => format!("{SLANG} --top {top} {file}"),
@@ -79,26 +108,16 @@ fn run(lowered: &Lowered, reader: Reader, options: &Options) -> Result<Elaborati
     if !succeeded {
         return Err(Error::Yosys(listing.translate(&complaints(&log))));
     }
-    let quoted = |before: &str, after: &str| {
-        let names = log.lines().filter_map(|line| {
-            let (name, _) = line.split_once(before)?.1.split_once(after)?;
-            Some(name.trim_start_matches('\\').to_owned())
-        });
-        let mut names: Vec<String> = names.collect();
-        names.sort();
-        names.dedup();
-        names
-    };
-    let mut notes = vec![format!("read by Yosys with {}", reader.name())];
-    notes.extend(note(
-        "read_verilog ignores the index bits beyond the size of these arrays",
-        &quoted("Replacing memory ", " with list of registers"),
-    ));
+    let implicit = log.lines().filter_map(|line| {
+        let (_, rest) = line.split_once("Identifier `")?;
+        let (name, _) = rest.split_once("' is implicitly declared")?;
+        Some(name.trim_start_matches('\\').to_owned())
+    });
     Ok(Elaboration {
         json: fs::read(folder.path().join("netlist.json"))?,
-        implicit: quoted("Identifier `", "' is implicitly declared"),
+        implicit: implicit.collect(),
         listing,
-        notes,
+        notes: vec![format!("read by Yosys with {}", reader.name())],
     })
 }
 

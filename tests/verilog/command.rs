@@ -105,14 +105,13 @@ fn odd_file_names_and_encodings_change_nothing() {
 
 #[test]
 fn wrong_arguments_are_explained() {
-    let cases: [&[&str]; 8] = [
+    let cases: [&[&str]; 7] = [
         &["fifo.sv", "--top", "fifo; stat"],
         &["fifo.sv", "--reset", "data_in"],
         &["fifo.sv", "-P", "SIZE=4"],
         &["fifo.sv", "-P", "DEPTH=4; wire w"],
         &["fifo.sv", "--yosys", "no-such-yosys"],
         &["fifo.sv", "missing.sv"],
-        &["fifo.sv", "--ltl", "G full"],
         &["fifo.btor2", "--top", "fifo"],
     ];
     let messages = cases.map(|arguments| {
@@ -121,4 +120,42 @@ fn wrong_arguments_are_explained() {
         output
     });
     insta::assert_snapshot!(messages.concat());
+}
+
+#[test]
+fn a_failure_that_no_simulator_would_show_is_undecided() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = "module t(input clk, input [1:0] at); reg m[0:1]; reg hit = 0;
+        initial begin m[0] = 0; m[1] = 0; end
+        always @(posedge clk) begin m[at] <= 0;
+          if (m[at])
+            hit <= 1;
+        end
+        never: assert property (!hit);
+      endmodule";
+    fs::write(folder.path().join("t.sv"), source).unwrap();
+    let (code, output) = verify(&folder, &["t.sv", "--property", "never", "--vcd", "t.vcd"]);
+    assert_eq!(code, 3, "{output}");
+    assert!(output.contains("out of range, as at t.sv:4;"), "{output}");
+    assert!(folder.path().join("t.vcd").exists());
+}
+
+#[test]
+fn a_converted_design_has_its_assertions_and_no_others() {
+    let folder = tempfile::tempdir().unwrap();
+    let design = format!("{EXAMPLES}/fifo.sv");
+    let options = ["--reset", "rst_n", "-P", "WIDTH=1", "-P", "DEPTH=2"];
+    for (file, define, expected) in [
+        ("good.btor2", "-DGOOD", 0),
+        ("good.aig", "-DGOOD", 0),
+        ("good.vmt", "-DGOOD", 0),
+        ("bad.btor2", "-DBUG", 1),
+    ] {
+        let arguments = [&["convert", &design, file, define], &options[..]].concat();
+        let (code, output) = verify(&folder, &arguments);
+        assert_eq!(code, 0, "{output}");
+        assert!(output.contains("note: covers are left out"), "{output}");
+        let (code, output) = verify(&folder, &[file]);
+        assert_eq!(code, expected, "{output}");
+    }
 }

@@ -1,6 +1,8 @@
 //! Verilog designs, read by whichever Yosys is on the search path, with each front end that it has.
 
 mod command;
+mod hazards;
+mod indices;
 mod meaning;
 mod monitors;
 mod operators;

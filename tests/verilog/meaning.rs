@@ -1,23 +1,24 @@
 //! What designs mean. Each label says what is expected of it: `holds`, `fails`, `idle` for an
-//! assertion that is never triggered, and `reached` or `unreachable` for a cover.
+//! assertion that is never triggered, `doubtful` for one that no simulator would see fail, and
+//! `reached` or `unreachable` for a cover.
 
 use latchkey::verilog::{Design, Options, Reset, Role};
 
 use crate::{HAS_SLANG, decide, each_reader, load};
 
 #[track_caller]
-fn expect_labels(design: &Design, count: usize, options: &Options) {
+pub fn expect_labels(design: &Design, count: usize, options: &Options) {
     let decided = decide(design);
     let mut seen = 0;
     for (position, &(name, role, bad)) in decided.iter().enumerate() {
-        let is_idle =
-            |&(_, role, bad): &(&str, Role, bool)| role == Role::Trigger(position) && !bad;
+        let is_unreachable = |role| decided.iter().any(|it| it.1 == role && !it.2);
         let found = match (role, bad) {
-            (Role::Trigger(_), _) => continue,
+            (Role::Trigger(_) | Role::Simulated(_), _) => continue,
             (Role::Cover, true) => "reached",
             (Role::Cover, false) => "unreachable",
+            (Role::Assertion, true) if is_unreachable(Role::Simulated(position)) => "doubtful",
             (Role::Assertion, true) => "fails",
-            (Role::Assertion, false) if decided.iter().any(is_idle) => "idle",
+            (Role::Assertion, false) if is_unreachable(Role::Trigger(position)) => "idle",
             (Role::Assertion, false) => "holds",
         };
         let label = name.rsplit('.').next().unwrap();
@@ -32,7 +33,7 @@ fn expect_labels(design: &Design, count: usize, options: &Options) {
 }
 
 #[track_caller]
-fn expect_with(count: usize, source: &str, adjust: impl Fn(&mut Options)) {
+pub fn expect_with(count: usize, source: &str, adjust: impl Fn(&mut Options)) {
     for mut options in each_reader() {
         adjust(&mut options);
         match load(source, &options) {
@@ -43,11 +44,11 @@ fn expect_with(count: usize, source: &str, adjust: impl Fn(&mut Options)) {
 }
 
 #[track_caller]
-fn expect(count: usize, source: &str) {
+pub fn expect(count: usize, source: &str) {
     expect_with(count, source, |_| {});
 }
 
-fn reset(signal: &str) -> Vec<Reset> {
+pub fn reset(signal: &str) -> Vec<Reset> {
     let signal = signal.to_owned();
     vec![Reset {
         signal,

@@ -115,11 +115,9 @@ impl Logic<'_> {
                 let mask = self.words.word(self.cell.port("S"));
                 self.words.blend(mask, then, otherwise)
             }
-            "tribuf" => {
-                let (enabled, value) = (
-                    self.words.truth(self.cell.port("EN")),
-                    self.left(self.width),
-                );
+            "tribuf" | "_TBUF_" => {
+                let enable = self.cell.port(if kind == "tribuf" { "EN" } else { "E" });
+                let (enabled, value) = (self.words.truth(enable), self.left(self.width));
                 self.words.unknown_unless(enabled, value)
             }
             "demux" => self.distribute()?,

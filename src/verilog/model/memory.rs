@@ -44,7 +44,13 @@ impl<'n> Memory<'n> {
         netlist: &'n Netlist,
         words: &mut Words,
     ) -> Result<Memory<'n>, Error> {
-        let refuse = |cause: &str| Error::Design(format!("the memory `{name}` {cause}"));
+        let refuse = |cause: &str| {
+            let cause = format!("the memory `{name}` {cause}");
+            match netlist.cells.iter().find(|cell| cell.memory() == name) {
+                Some(port) => port.error(cause),
+                None => Error::Design(cause),
+            }
+        };
         let shape = Shape {
             first: usize::try_from(declared.start_offset)
                 .map_err(|_| refuse("has negative indices, which are not supported"))?,
@@ -91,12 +97,13 @@ impl<'n> Memory<'n> {
         ports.flat_map(|port| port.port("CLK")).copied()
     }
 
+    /// Whether a read is in range, and the word that it then gives.
     pub fn read(
         &mut self,
         port: &Cell,
         words: &mut Words,
         timing: &mut Timing,
-    ) -> Result<Term, Error> {
+    ) -> Result<(Term, Term), Error> {
         if port.flag("CLK_ENABLE") {
             return Err(port.error("Yosys's clocked read ports are not supported"));
         }
@@ -106,8 +113,7 @@ impl<'n> Memory<'n> {
         };
         let address = words.word(significant(port.port("ADDR")));
         let (inside, index) = self.shape.locate(words, address);
-        let value = words.system.terms.select(array, index);
-        Ok(words.unknown_unless(inside, value))
+        Ok((inside, words.system.terms.select(array, index)))
     }
 
     /// Sets the next state, once every net is defined.

@@ -4,6 +4,7 @@
 //! input. Names that the source does not have contain a `$`.
 
 mod checks;
+mod guesses;
 mod logic;
 mod memory;
 mod monitor;
@@ -20,6 +21,7 @@ use super::netlist::{Bit, Cell, Netlist, schedule};
 use super::source::{Lowered, Probe, Verb};
 use super::{Design, Error, Options, Origin, Role, View, note};
 use checks::Check;
+use guesses::Guesses;
 use memory::Memory;
 use registers::Register;
 use timing::Timing;
@@ -44,11 +46,11 @@ pub fn build(netlist: &Netlist, lowered: &Lowered, options: &Options) -> Result<
         timing: Timing::choose(netlist, &checks, options.synchronous)?,
     };
     let undriven = builder.sources()?;
-    builder.cells()?;
+    let guesses = builder.cells()?;
     builder.signals();
     let (words, timing) = (&mut builder.words, &mut builder.timing);
     let (resetting, reset) = reset::apply(&options.resets, netlist, words, timing)?;
-    let origins = builder.properties(&checks, resetting)?;
+    let mut origins = builder.properties(&checks, resetting)?;
     let mut notes = vec![builder.timing.description.clone(), reset];
     notes.extend(note("free, because nothing drives them", &undriven));
     notes.extend(absent);
@@ -57,6 +59,7 @@ pub fn build(netlist: &Netlist, lowered: &Lowered, options: &Options) -> Result<
         clocks: builder.timing.abstracted(&mut builder.words),
     };
     builder.timing.finish(&mut builder.words);
+    guesses.finish(&mut builder.words, &mut origins);
     Ok(Design {
         system: builder.words.system,
         origins,
@@ -121,7 +124,7 @@ impl Builder<'_> {
         Ok(undriven)
     }
 
-    fn cells(&mut self) -> Result<(), Error> {
+    fn cells(&mut self) -> Result<Guesses, Error> {
         let (netlist, words, timing) = (self.netlist, &mut self.words, &mut self.timing);
         let mut memories = BTreeMap::new();
         for (name, declared) in &netlist.memories {
@@ -139,18 +142,25 @@ impl Builder<'_> {
                 .chain(clocks)
                 .collect()
         })?;
-        let mut registers = Vec::new();
+        let (mut registers, mut guesses) = (Vec::new(), Guesses::default());
         for cell in &cells {
             words.place.clone_from(&cell.place);
             let value = match (&*cell.kind, memories.get_mut(cell.memory())) {
-                (_, Some(memory)) => memory.read(cell, words, timing)?,
+                (_, Some(memory)) => {
+                    let (inside, value) = memory.read(cell, words, timing)?;
+                    guesses.read(cell, inside, words);
+                    words.unknown_unless(inside, value)
+                }
                 ("$anyseq", _) => words.unknown(cell.output().len()),
                 ("$initstate", _) => timing.first(words),
                 _ if registers::is_register(cell) => {
                     registers.push(Register::new(cell, netlist, words, timing));
                     continue;
                 }
-                _ => logic::evaluate(words, cell)?,
+                _ => {
+                    guesses.follow(cell, words);
+                    logic::evaluate(words, cell)?
+                }
             };
             words.define(cell.output(), value);
         }
@@ -161,7 +171,7 @@ impl Builder<'_> {
         for memory in memories.into_values() {
             memory.finish(words, timing);
         }
-        Ok(())
+        Ok(guesses)
     }
 
     /// Names the wires that are not variables themselves.

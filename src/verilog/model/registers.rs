@@ -15,14 +15,14 @@ pub struct Register<'c> {
 }
 
 pub fn is_register(cell: &Cell) -> bool {
-    cell.is_flip_flop() || matches!(&*cell.kind, "$dlatch" | "$anyconst")
+    cell.is_flip_flop() || cell.is_latch() || cell.kind == "$anyconst"
 }
 
 /// Whether the port of a register bears on its output within a step.
 pub fn is_transparent(cell: &Cell, port: &str, timing: &Timing) -> bool {
     match port {
         "CLK" => timing.acts_at_once(),
-        "D" | "EN" => cell.kind == "$dlatch",
+        "D" | "EN" => cell.is_latch(),
         _ => true,
     }
 }
@@ -108,6 +108,13 @@ pub fn overridden(
         ),
         "$aldff" | "$aldffe" => (active(words, "ALOAD"), read(words, cell.port("AD"))),
         "$dlatch" => (active(words, "EN"), read(words, cell.port("D"))),
+        "$adlatch" => {
+            let (enable, data) = (active(words, "EN"), words.word(cell.port("D")));
+            let (is_open, reset) = (words.is_nonzero(enable), active(words, "ARST"));
+            let (is_reset, cleared) = (words.is_nonzero(reset), cell.constant("ARST_VALUE"));
+            let (passed, cleared) = (words.ite(is_open, data, value), words.word(&cleared));
+            return words.ite(is_reset, cleared, passed);
+        }
         "$dffsr" => {
             let (set, clear) = (active(words, "SET"), active(words, "CLR"));
             let raised = words.apply(Operator::BitOr, &[value, set]);

@@ -65,7 +65,9 @@ impl Timing {
         } else {
             (has(&["$ff"]) && !clocks.is_empty()).then_some("the global clock is used")
         };
-        let asynchronous = has(&["$adff", "$aldff", "$aldffe", "$dffsr", "$dlatch"]);
+        let asynchronous = has(&[
+            "$adff", "$aldff", "$aldffe", "$dffsr", "$dlatch", "$adlatch",
+        ]);
         let (stepping, remark) = match (by_level, clocks.len()) {
             (Some(reason), _) => (
                 Stepping::Levels,

@@ -13,6 +13,8 @@ pub type Attributes = BTreeMap<String, String>;
 
 #[derive(Deserialize)]
 pub struct File {
+    /// As `Yosys 0.23 (git sha1 7ce5011c24b)`.
+    pub creator: String,
     pub modules: BTreeMap<String, Module>,
 }
 

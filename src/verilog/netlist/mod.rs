@@ -113,6 +113,10 @@ impl Cell {
         )
     }
 
+    pub fn is_latch(&self) -> bool {
+        matches!(&*self.kind, "$dlatch" | "$adlatch")
+    }
+
     pub fn is_check(&self) -> bool {
         matches!(&*self.kind, "$check" | "$assert" | "$assume" | "$cover")
     }

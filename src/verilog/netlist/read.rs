@@ -3,7 +3,7 @@
 //! Two drivers on one net would tie their sources together, and a misspelt name would be a free
 //! input. Either could hide a failure, so both are errors.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -11,6 +11,9 @@ use super::{Bit, Cell, Netlist, Wire, digits, error_at, json};
 use crate::verilog::Error;
 use crate::verilog::source::Listing;
 use crate::verilog::yosys::Elaboration;
+
+/// The first Yosys that ranks a register's asynchronous controls as the source does.
+const RANKS_CONTROLS: [u32; 2] = [0, 46];
 
 /// `counters` are the names of loop counters, which several procedures may share.
 pub fn read(elaboration: &Elaboration, counters: &HashSet<String>) -> Result<Netlist, Error> {
@@ -35,9 +38,11 @@ pub fn read(elaboration: &Elaboration, counters: &HashSet<String>) -> Result<Net
         });
     }
     netlist.refuse_strange_cells()?;
+    netlist.refuse_unordered_controls(&file.creator)?;
     netlist.release_shared(counters);
     netlist.refuse_conflicts()?;
     netlist.refuse_undeclared(&elaboration.implicit)?;
+    netlist.fold_sign_tests();
     netlist.remove_buffers()?;
     netlist.remove_unused();
     Ok(netlist)
@@ -109,6 +114,25 @@ impl Netlist {
         Ok(())
     }
 
+    /// Refuses a register with several asynchronous controls, if this Yosys may rank them wrongly.
+    fn refuse_unordered_controls(&self, creator: &str) -> Result<(), Error> {
+        let numbers = creator.split(|it: char| !it.is_ascii_digit());
+        let version: Vec<u32> = numbers.filter_map(|it| it.parse().ok()).take(2).collect();
+        let is_old = version[..] < RANKS_CONTROLS[..];
+        match self
+            .cells
+            .iter()
+            .find(|cell| is_old && cell.kind == "$dffsr")
+        {
+            Some(register) => Err(register.error(format!(
+                "a register with several asynchronous controls needs Yosys {}.{} or later, as \
+                 this one may give them the wrong priority",
+                RANKS_CONTROLS[0], RANKS_CONTROLS[1]
+            ))),
+            None => Ok(()),
+        }
+    }
+
     /// Leaves undriven each loop counter that several procedures drive. Loops are unrolled, so
     /// they do not read it.
     fn release_shared(&mut self, counters: &HashSet<String>) {
@@ -156,7 +180,7 @@ impl Netlist {
 
     /// Refuses implicit wires that are read but not driven, and hierarchical names, which
     /// `read_verilog` takes for implicit wires.
-    fn refuse_undeclared(&self, implicit: &[String]) -> Result<(), Error> {
+    fn refuse_undeclared(&self, implicit: &BTreeSet<String>) -> Result<(), Error> {
         let driven: FxHashSet<&Bit> = self.cells.iter().flat_map(Cell::output).collect();
         let inputs = self.cells.iter().flat_map(Cell::inputs);
         let read: FxHashSet<&Bit> = inputs.flat_map(|(_, bits)| bits).collect();
@@ -183,6 +207,19 @@ impl Netlist {
             }
         }
         Ok(())
+    }
+
+    /// Makes a buffer of zero of each test whether an unsigned number is negative. Every index of
+    /// a memory has one, which would hide that the index is too short to be out of range.
+    fn fold_sign_tests(&mut self) {
+        for cell in &mut self.cells {
+            let is_zero = cell.port("B").iter().all(|&bit| bit == Bit::Zero);
+            if cell.kind == "$lt" && is_zero && !cell.flag("A_SIGNED") {
+                let zeros = vec![Bit::Zero; cell.output().len()];
+                cell.connections.insert("A".to_owned(), zeros);
+                cell.kind = "$buf".to_owned();
+            }
+        }
     }
 
     /// A buffer of an x leaves its output undriven, so that all its readers see one value.

@@ -2,6 +2,7 @@
 //!
 //! A two-state variable would start at zero (IEEE 1800-2017, 6.8), which no flip-flop does, so it
 //! gets a four-state type. Where case items overlap, the first must win, as in simulation.
+//! `nomem2reg` would delay blocking assignments.
 
 use std::path::Path;
 
@@ -46,6 +47,7 @@ pub fn respell(tokens: &[Token]) -> Vec<Token> {
             "unique" if chooses() => "priority".to_owned(),
             "unique0" if chooses() => String::new(),
             "parallel_case" if is_at(-1, &["*", ","]) => "overlapping_case".to_owned(),
+            "nomem2reg" if is_at(-1, &["*", ","]) => "ignored_nomem2reg".to_owned(),
             _ if token.kind == Kind::Text && is_at(-2, &["$readmemh", "$readmemb"]) => {
                 data_file(token)
             }
@@ -57,6 +59,31 @@ pub fn respell(tokens: &[Token]) -> Vec<Token> {
         result.extend(lex_at(&text, &token.place));
     }
     result
+}
+
+/// Spells a number like `'bx` so that slang extends it beyond 32 bits, as `read_verilog` does.
+pub fn extend_unknowns(tokens: &[Token]) -> Vec<Token> {
+    let respell = |(position, token): (usize, &Token)| {
+        if !is_unsized_unknown(&tokens[..=position]) {
+            return vec![token.clone()];
+        }
+        let digit = &token.text[2..3];
+        lex_at(&format!("(1'b1 ? '{digit} : 32'd0)"), &token.place)
+    };
+    tokens.iter().enumerate().flat_map(respell).collect()
+}
+
+/// Whether the last token is a number like `'bx`, which is x or z at any width (5.7.1).
+fn is_unsized_unknown(tokens: &[Token]) -> bool {
+    let [.., before, number] = tokens else {
+        return false;
+    };
+    let digits = number.text.get(2..).unwrap_or_default();
+    let is_all = |digit: char| digits.chars().all(|it| it.eq_ignore_ascii_case(&digit));
+    let is_sized = before.kind == Kind::Number
+        || !number.spaced && (before.kind == Kind::Word || before.is(")"));
+    let is_based = number.kind == Kind::Number && number.text.starts_with('\'');
+    is_based && !is_sized && !digits.is_empty() && (is_all('x') || is_all('z'))
 }
 
 /// The name of a data file as it is seen from anywhere, since Yosys runs in a folder of its own.

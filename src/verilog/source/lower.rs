@@ -4,15 +4,17 @@
 //! [`Probe`]s: wires that bring its expressions into the netlist, where its monitor is built. So
 //! Yosys alone gives expressions their meaning, and parameters may appear in delays.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
+use super::declarations::Declarations;
+use super::indices::Guard;
 use super::lexer::{Kind, Token, lex_at};
 use super::listing::Listing;
 use super::outline::{Outline, Process, Statement, Verb};
 use super::preprocess::preprocess;
 use super::tokens::{fill, spell};
-use super::{dialect, hierarchy, sampled, walker};
+use super::{dialect, hazards, hierarchy, sampled, walker};
 use crate::verilog::sva::{self, Property};
 use crate::verilog::{Error, Options, Place, Reader, no_assertion, note};
 
@@ -72,6 +74,9 @@ pub struct Lowered {
     /// What else in the source has no effect.
     pub notes: Vec<String>,
     pieces: Vec<Piece>,
+    declarations: Declarations,
+    /// What `read_verilog` would misread.
+    hazard: Option<String>,
 }
 
 enum Piece {
@@ -90,17 +95,26 @@ type Edit = (Range<usize>, Vec<Piece>);
 impl Lowered {
     /// The text for a front end. Slang needs labels to tell instances apart, and loses one that is
     /// all of its procedure. `read_verilog` needs none, and refuses them in loops.
-    pub fn listing(&self, reader: Reader) -> Listing {
+    /// `converted` are the arrays that it turns into registers.
+    pub fn listing(&self, reader: Reader, converted: &BTreeSet<String>) -> Result<Listing, Error> {
+        if let (Some(hazard), Reader::ReadVerilog) = (&self.hazard, reader) {
+            return Err(Error::Yosys(hazard.clone()));
+        }
+        let mut guard = Guard::new(&self.declarations, reader, converted);
+        let mut rewrite = |tokens: &[Token]| match reader {
+            Reader::Slang => guard.rewrite(&dialect::extend_unknowns(tokens)),
+            Reader::ReadVerilog => guard.rewrite(tokens),
+        };
         let mut listing = Listing::default();
         for piece in &self.pieces {
             match piece {
-                Piece::Text(tokens) => listing.push(tokens),
+                Piece::Text(tokens) => listing.push(&rewrite(tokens)?),
                 Piece::Check {
                     site,
                     tokens,
                     unique,
                 } => {
-                    let place = &self.sites[*site].place;
+                    let (place, tokens) = (&self.sites[*site].place, &rewrite(tokens)?);
                     let template = match reader {
                         Reader::Slang if *unique => format!("begin ; latchkey_check_{site}: % end"),
                         _ => "%".to_owned(),
@@ -109,7 +123,7 @@ impl Lowered {
                 }
             }
         }
-        listing
+        Ok(listing)
     }
 }
 
@@ -144,6 +158,8 @@ pub fn lower(options: &Options) -> Result<Lowered, Error> {
         top: top.name.text.to_string(),
         sites,
         pieces: lowering.pieces()?,
+        declarations: Declarations::new(tokens),
+        hazard: hazards::find(tokens, &outline)?.map(|error| error.to_string()),
         needs: lowering.needs,
         counters: (tokens.windows(4))
             .filter(|run| run[0].is("for") && run[3].is("="))

@@ -3,8 +3,11 @@
 //! Yosys sees no file name, macro, comment, label, `bind` or temporal operator. Every token keeps
 //! its place, and every assertion in the text is accounted for as a [`Site`].
 
+mod declarations;
 mod dialect;
+mod hazards;
 mod hierarchy;
+mod indices;
 mod lexer;
 mod listing;
 mod lower;

@@ -40,6 +40,9 @@ pub struct Outline<'t> {
     /// The first is the compilation unit.
     pub scopes: Vec<Scope<'t>>,
     pub statements: Vec<Statement<'t>>,
+    /// In the order of the text.
+    pub steps: Vec<Step<'t>>,
+    pub arms: Vec<Arm>,
     pub binds: Vec<Bind<'t>>,
     /// Declarations and tasks that mean nothing to Yosys.
     pub removals: Vec<Range<usize>>,
@@ -56,6 +59,8 @@ pub struct Outline<'t> {
 /// A module or an interface.
 pub struct Module<'t> {
     pub name: &'t Token,
+    /// What follows the parameters in its header.
+    pub ports: &'t [Token],
     /// From its keyword to its last token.
     pub range: Range<usize>,
     /// From after its header to before its closing keyword.
@@ -83,7 +88,8 @@ pub struct Declaration<'t> {
 pub enum Process {
     Always,
     Initial,
-    Subroutine,
+    Function,
+    Task,
 }
 
 /// What surrounds an item or a statement.
@@ -92,12 +98,33 @@ pub struct Context {
     pub module: Option<usize>,
     pub scope: usize,
     pub process: Option<Process>,
+    /// The position at which that process begins.
+    pub procedure: usize,
+    /// Whether that process waits for an edge.
+    pub is_clocked: bool,
+    /// The innermost one.
+    pub arm: Option<usize>,
     /// Whether elaboration may rightly leave it out.
     pub conditional: bool,
     /// Whether one instance of its scope may hold several copies.
     pub repeated: bool,
     /// Whether it is the whole body of an `if`, a loop or a case item.
     pub alone: bool,
+}
+
+/// One of the alternatives of an `if` or a `case`.
+pub struct Arm {
+    /// The position of the `if` or the `case`.
+    pub choice: usize,
+    pub parent: Option<usize>,
+}
+
+/// An ordinary statement or declaration without its `;`, or the condition of a branch.
+pub struct Step<'t> {
+    pub position: usize,
+    /// At least one.
+    pub tokens: &'t [Token],
+    pub context: Context,
 }
 
 /// An `assert`, `assume` or `cover`.
@@ -124,6 +151,14 @@ pub struct Bind<'t> {
 impl<'t> Outline<'t> {
     pub fn module_named(&self, name: &str) -> Option<usize> {
         self.modules.iter().position(|module| module.name.is(name))
+    }
+
+    /// Whether two places are in different arms of one choice.
+    pub fn are_exclusive(&self, one: Context, other: Context) -> bool {
+        let arms =
+            |context: Context| std::iter::successors(context.arm, |&it| self.arms[it].parent);
+        let rivals = |a: usize, b: usize| a != b && self.arms[a].choice == self.arms[b].choice;
+        arms(one).any(|a| arms(other).any(|b| rivals(a, b)))
     }
 
     /// A scope and those around it, innermost first.

@@ -80,7 +80,7 @@ impl Preprocessor<'_> {
             cause,
         })?;
         let text = String::from_utf8_lossy(&bytes).replace("\r\n", "\n");
-        self.run(&lex(&text, path.into()), depth)
+        self.run(&lex(&text.replace('\r', "\n"), path.into()), depth)
     }
 
     fn run(&mut self, mut rest: &[Token], depth: usize) -> Result<(), Error> {

@@ -16,6 +16,8 @@ fn definition(function: &str) -> Option<&'static str> {
         "$changed" => "($past(%) != (%))",
         "$onehot" => "($countones(%) == 1)",
         "$onehot0" => "($countones(%) <= 1)",
+        // `read_verilog` makes it unsigned.
+        "$countones" => "$signed($countones(%))",
         _ => return None,
     })
 }
@@ -27,6 +29,9 @@ pub fn rewrite(tokens: &[Token], depth: usize) -> Result<Vec<Token>, Error> {
         let refuse = |cause: &str| Err(token.place.error(format!("`{}` {cause}", token.text)));
         if token.is("$isunknown") {
             return refuse("is not supported: the model has two values, and x stands for either");
+        }
+        if token.is_any(&["$time", "$stime", "$realtime"]) {
+            return refuse("is not supported: the model counts steps, and has no time");
         }
         let is_call = token.kind == Kind::SystemName && rest.first().is_some_and(|t| t.is("("));
         let Some(template) = definition(&token.text).filter(|_| is_call) else {

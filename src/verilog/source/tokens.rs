@@ -32,6 +32,18 @@ pub fn outermost(tokens: &[Token]) -> impl Iterator<Item = (usize, &Token)> {
     })
 }
 
+/// What each of the square brackets at the start encloses, and how many tokens they all take.
+pub fn selects(tokens: &[Token]) -> (Vec<&[Token]>, usize) {
+    let (mut groups, mut open) = (Vec::new(), 0);
+    while tokens.get(open).is_some_and(|token| token.is("["))
+        && let Ok(close) = closing(tokens, open)
+    {
+        groups.push(&tokens[open + 1..close]);
+        open = close + 1;
+    }
+    (groups, open)
+}
+
 /// The runs between the outermost separators.
 pub fn split<'t>(tokens: &'t [Token], separator: &str) -> Vec<&'t [Token]> {
     let mut runs = Vec::new();

@@ -5,7 +5,7 @@
 
 use super::lexer::{Kind, Token};
 use super::outline::{
-    Bind, Context, Declaration, Module, Outline, Process, Scope, Statement, Verb,
+    Arm, Bind, Context, Declaration, Module, Outline, Process, Scope, Statement, Step, Verb,
 };
 use super::tokens::{closing, outermost};
 use crate::verilog::Error;
@@ -174,6 +174,11 @@ impl<'t> Walker<'t> {
 
     /// Walks whatever `keyword`, which has been stepped over, begins.
     fn construct(&mut self, start: usize, keyword: &Token, context: Context) -> Result<(), Error> {
+        let procedure = context.process.map_or(start, |_| context.procedure);
+        let context = Context {
+            procedure,
+            ..context
+        };
         let branch = Context {
             conditional: true,
             alone: true,
@@ -209,7 +214,10 @@ impl<'t> Walker<'t> {
             "function" | "task" => {
                 self.through(";")?;
                 let context = Context {
-                    process: Some(Process::Subroutine),
+                    process: Some(match keyword.is("task") {
+                        true => Process::Task,
+                        false => Process::Function,
+                    }),
                     repeated: true,
                     ..branch
                 };
@@ -258,7 +266,9 @@ impl<'t> Walker<'t> {
             _ => {
                 self.position -= 1;
                 self.ordinary += 1;
-                self.through(";")?;
+                let position = self.position;
+                let tokens = self.through(";")?;
+                self.step(position, tokens, context);
             }
         }
         Ok(())
@@ -273,7 +283,10 @@ impl<'t> Walker<'t> {
         while self.ahead(0) == "import" {
             self.through(";")?;
         }
-        self.through(";")?;
+        if self.eat("#") {
+            self.group()?;
+        }
+        let ports = self.through(";")?;
         if self.outline.module_named(&name.text).is_some() {
             return Err((name.place).error(format!("`{}` is declared twice", name.text)));
         }
@@ -283,25 +296,60 @@ impl<'t> Walker<'t> {
         };
         let body = self.position..self.block(context, end)?;
         let range = start..self.position;
-        self.outline.modules.push(Module { name, range, body });
+        self.outline.modules.push(Module {
+            name,
+            ports,
+            range,
+            body,
+        });
         Ok(())
     }
 
+    fn step(&mut self, position: usize, tokens: &'t [Token], context: Context) {
+        let step = Step {
+            position,
+            tokens,
+            context,
+        };
+        self.outline
+            .steps
+            .extend((!tokens.is_empty()).then_some(step));
+    }
+
+    /// Steps over the parentheses after `if` or `case`.
+    fn condition(&mut self, context: Context) -> Result<(), Error> {
+        let position = self.position;
+        self.group()?;
+        self.step(position, &self.tokens[position..self.position], context);
+        Ok(())
+    }
+
+    /// Walks one alternative of the choice at this position.
+    fn arm(&mut self, choice: usize, branch: Context) -> Result<(), Error> {
+        let (arm, parent) = (Some(self.outline.arms.len()), branch.arm);
+        self.outline.arms.push(Arm { choice, parent });
+        self.item(Context { arm, ..branch })
+    }
+
     fn branches(&mut self, branch: Context) -> Result<(), Error> {
+        let choice = self.position;
         loop {
-            self.group()?;
-            self.item(branch)?;
+            // A condition counts as part of its arm, since it does not follow the earlier arms.
+            let arm = Some(self.outline.arms.len());
+            self.condition(Context { arm, ..branch })?;
+            self.arm(choice, branch)?;
             if !self.eat("else") {
                 return Ok(());
             }
             if !self.eat("if") {
-                return self.item(branch);
+                return self.arm(choice, branch);
             }
         }
     }
 
     fn case(&mut self, branch: Context) -> Result<(), Error> {
-        self.group()?;
+        let choice = self.position;
+        self.condition(branch)?;
         self.eat("inside");
         while !self.eat("endcase") {
             if self.eat("default") {
@@ -314,21 +362,27 @@ impl<'t> Walker<'t> {
                     unmatched -= 1;
                 }
             }
-            self.item(branch)?;
+            self.arm(choice, branch)?;
         }
         Ok(())
     }
 
     fn always(&mut self, context: Context) -> Result<(), Error> {
+        let mut is_clocked = false;
         if self.eat("@") && !self.eat("*") {
             if self.is_word(0) {
                 self.name()?;
             } else {
-                self.group()?;
+                let mut event = self.group()?.iter();
+                is_clocked = event.any(|token| token.is_any(&["posedge", "negedge"]));
             }
         }
         let process = Some(Process::Always);
-        self.item(Context { process, ..context })
+        self.item(Context {
+            process,
+            is_clocked,
+            ..context
+        })
     }
 
     fn initial(&mut self, context: Context) -> Result<(), Error> {

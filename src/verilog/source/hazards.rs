@@ -1,0 +1,209 @@
+//! Finds the assignments and checks to which Yosys gives another meaning than the standard does.
+//!
+//! The text alone decides, by names and without scopes, so a design may be refused that would have
+//! been read rightly. None is accepted that has one of these faults.
+
+use std::collections::HashSet;
+
+use super::lexer::{Kind, Token};
+use super::outline::{Context, Outline, Process, Verb};
+use super::tokens::{closing, outermost, split, ungrouped};
+use crate::verilog::Error;
+
+/// The functions whose arguments are read before a clock edge (IEEE 1800-2017, 16.9.3).
+const SAMPLING: &[&str] = &["$past", "$rose", "$fell", "$stable", "$changed"];
+
+/// The keywords that begin a continuous assignment, or a declaration that may hold one.
+const CONTINUOUS: &[&str] = &[
+    "assign", "wire", "uwire", "wand", "wor", "tri", "input", "inout", "output",
+];
+
+/// An assignment to one variable, or to a part of it.
+struct Write<'t> {
+    name: &'t Token,
+    is_blocking: bool,
+    /// The position of its statement.
+    position: usize,
+    context: Context,
+}
+
+/// Refuses what no front end reads rightly. Gives what only `read_verilog` would misread.
+pub fn find(tokens: &[Token], outline: &Outline) -> Result<Option<Error>, Error> {
+    if let Some(token) = tokens.iter().find(|it| it.is_any(&["highz0", "highz1"])) {
+        return Err(token.place.error("drive strengths are not supported"));
+    }
+    let writes = writes(outline);
+    refuse_assumptions_in_functions(outline)?;
+    refuse_late_samples(outline, &writes)?;
+    Ok(overtaking(outline, &writes).or_else(|| changing_initial_value(outline, &writes)))
+}
+
+/// The two sides of an assignment, and whether it is blocking.
+fn sides(statement: &[Token]) -> Option<(&[Token], &[Token], bool)> {
+    let (position, operator) =
+        outermost(statement).find(|(_, token)| token.is_any(&["=", "<=", "++", "--"]))?;
+    let (left, right) = (&statement[..position], &statement[position + 1..]);
+    let target = if left.is_empty() { right } else { left };
+    Some((target, right, !operator.is("<=")))
+}
+
+/// The names in an expression, without those of members.
+fn names(tokens: &[Token]) -> impl Iterator<Item = &Token> {
+    let follows_dot = |position: usize| position > 0 && tokens[position - 1].is(".");
+    let words = tokens.iter().enumerate();
+    let words = words.filter(move |&(at, token)| token.kind == Kind::Word && !follows_dot(at));
+    words.map(|(_, token)| token)
+}
+
+/// The names in an expression that no square brackets enclose.
+fn unindexed(tokens: &[Token]) -> impl Iterator<Item = &Token> {
+    let mut depth = 0;
+    let runs = tokens.split_inclusive(|token| token.is_any(&["[", "]"]));
+    let outside = runs.filter(move |run| {
+        let is_outside = depth == 0;
+        let ends_with = |bracket| isize::from(run.last().is_some_and(|last| last.is(bracket)));
+        depth += ends_with("[") - ends_with("]");
+        is_outside
+    });
+    outside.flat_map(names)
+}
+
+/// The name that each item of a list declares or assigns.
+fn declared(list: &[Token]) -> impl Iterator<Item = &Token> {
+    let items = split(list, ",").into_iter();
+    items.filter_map(|item| unindexed(sides(item).map_or(item, |(left, ..)| left)).last())
+}
+
+fn writes<'t>(outline: &Outline<'t>) -> Vec<Write<'t>> {
+    let mut writes = Vec::new();
+    for step in outline
+        .steps
+        .iter()
+        .filter(|it| it.context.process.is_some())
+    {
+        if let Some((target, _, is_blocking)) = sides(step.tokens) {
+            writes.extend(unindexed(target).map(|name| Write {
+                name,
+                is_blocking,
+                position: step.position,
+                context: step.context,
+            }));
+        }
+    }
+    writes
+}
+
+/// The writes of a procedure that one pass through it may make before it comes to `position`.
+fn before<'w, 't>(
+    outline: &'w Outline,
+    writes: &'w [Write<'t>],
+    position: usize,
+    context: Context,
+) -> impl Iterator<Item = &'w Write<'t>> {
+    let earlier = &writes[..writes.partition_point(|write| write.position < position)];
+    let earlier = earlier.iter().rev();
+    let own = earlier.take_while(move |write| write.context.procedure == context.procedure);
+    own.filter(move |write| !outline.are_exclusive(write.context, context))
+}
+
+/// Yosys makes every call, also one that `?:` or `&&` would skip.
+fn refuse_assumptions_in_functions(outline: &Outline) -> Result<(), Error> {
+    let mut assumptions = (outline.statements.iter()).filter(|it| it.verb == Verb::Assume);
+    match assumptions.find(|it| it.context.process == Some(Process::Function)) {
+        Some(assumption) => Err(assumption.keyword.place.error(
+            "an assumption in a function is not supported; move it to a procedure or a task",
+        )),
+        None => Ok(()),
+    }
+}
+
+/// In place of a variable's value before the edge, Yosys takes what the procedure has assigned to
+/// it: so far for a concurrent assertion, and at any point for a function such as `$past`.
+fn refuse_late_samples(outline: &Outline, writes: &[Write]) -> Result<(), Error> {
+    let blocking = writes.iter().filter(|write| write.is_blocking);
+    let blocking: HashSet<(usize, &str)> =
+        (blocking.map(|write| (write.context.procedure, &*write.name.text))).collect();
+    let steps = (outline.steps.iter()).map(|it| (it.position, it.context, it.tokens, false));
+    let checks = outline.statements.iter();
+    let checks = checks.map(|it| (it.range.start, it.context, it.body, it.concurrent));
+    for (position, context, tokens, is_concurrent) in steps.chain(checks) {
+        let calls = (1..tokens.len()).filter(|&open| tokens[open - 1].is_any(SAMPLING));
+        let arguments = calls.filter_map(|open| Some(&tokens[open..closing(tokens, open).ok()?]));
+        let is_assigned = |name: &&Token| blocking.contains(&(context.procedure, &*name.text));
+        let is_assigned_before = |name: &&Token| {
+            let mut writes = before(outline, writes, position, context);
+            writes.any(|write| write.is_blocking && write.name.is(&name.text))
+        };
+        let in_calls = arguments.flat_map(names).filter(is_assigned);
+        let in_body = names(tokens).filter(|name| is_concurrent && is_assigned_before(name));
+        if context.is_clocked
+            && let Some(name) = in_calls.chain(in_body).next()
+        {
+            return Err(name.place.error(format!(
+                "sampling `{}` in a procedure that assigns it with `=` is not supported; \
+                 move the check out of the procedure",
+                name.text
+            )));
+        }
+    }
+    Ok(())
+}
+
+/// `read_verilog` lets `=` override an earlier `<=`, which should take effect last.
+fn overtaking(outline: &Outline, writes: &[Write]) -> Option<Error> {
+    let overtakes = |late: &&Write| {
+        let mut earlier = before(outline, writes, late.position, late.context);
+        late.is_blocking && earlier.any(|it| !it.is_blocking && it.name.is(&late.name.text))
+    };
+    let name = writes.iter().find(overtakes)?.name;
+    let cause = format!("`{}` is assigned with `=` after `<=`", name.text);
+    Some(name.place.error(cause))
+}
+
+/// `read_verilog` takes `logic y = a;` and `initial y = a;` for continuous assignments.
+fn changing_initial_value(outline: &Outline, writes: &[Write]) -> Option<Error> {
+    let mut changing: HashSet<(Option<usize>, &str)> = HashSet::new();
+    let mut initialised = HashSet::new();
+    for write in writes {
+        let key = (write.context.module, &*write.name.text);
+        match write.context.process {
+            Some(Process::Initial) => initialised.insert(key),
+            Some(Process::Always) => changing.insert(key),
+            _ => false,
+        };
+    }
+    for (number, owner) in outline.modules.iter().enumerate() {
+        let ports = declared(ungrouped(owner.ports)).map(|name| (Some(number), &*name.text));
+        changing.extend(ports);
+    }
+    let items = outline
+        .steps
+        .iter()
+        .filter(|it| it.context.process.is_none());
+    for item in items.filter(|item| item.tokens[0].is_any(CONTINUOUS)) {
+        changing.extend(declared(item.tokens).map(|name| (item.context.module, &*name.text)));
+    }
+    changing.retain(|key| !initialised.contains(key));
+    let mut initial_values = outline
+        .steps
+        .iter()
+        .filter(|step| match step.context.process {
+            None => {
+                let is_constant = step.tokens[0].is_any(&["parameter", "localparam", "defparam"]);
+                !is_constant && !step.tokens[0].is_any(CONTINUOUS)
+            }
+            process => process == Some(Process::Initial),
+        });
+    let name = initial_values.find_map(|step| {
+        let values = split(step.tokens, ",").into_iter().filter_map(sides);
+        let is_measure = |value: &[Token]| value.iter().any(|it| it.is_any(&["$bits", "$size"]));
+        let values = values.filter(|(_, value, _)| !is_measure(value));
+        let changes = |name: &&Token| changing.contains(&(step.context.module, &*name.text));
+        values.flat_map(|(_, value, _)| names(value)).find(changes)
+    })?;
+    let cause = format!(
+        "an initial value cannot depend on the signal `{}`; is `assign` or `wire` meant?",
+        name.text
+    );
+    Some(name.place.error(cause))
+}

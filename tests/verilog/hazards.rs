@@ -1,0 +1,118 @@
+//! Designs to which Yosys alone would give another meaning than the standard's.
+
+use latchkey::verilog::{Options, Reader};
+
+use crate::meaning::{expect, expect_labels};
+use crate::{HAS_SLANG, each_reader, load};
+
+#[test]
+fn what_yosys_would_misread_is_refused() {
+    for (items, cause) in [
+        (
+            "function f(input x); begin assume (x); f = x; end endfunction wire w = b && f(a);",
+            "an assumption in a function",
+        ),
+        (
+            "always @(posedge clk) begin x = 1; assert property (x); end",
+            "sampling `x`",
+        ),
+        (
+            "always @(posedge clk) begin if (b) assert ($past(x)); x = a; end",
+            "sampling `x`",
+        ),
+        (
+            "always @(posedge clk) begin {x, y} = 1; if ($rose(y)) assert (a); end",
+            "sampling `y`",
+        ),
+        (
+            "always @(posedge clk) begin if (b) x <= a; x = 0; end",
+            "`x` is assigned with `=` after",
+        ),
+        ("logic v = 0, w = a;", "depend on the signal `a`"),
+        ("wire w = !a; initial x = w;", "depend on the signal `w`"),
+        ("always @(posedge clk) x <= $time > 5;", "`$time`"),
+        ("wire w; assign (weak1, highz0) w = a;", "strengths"),
+    ] {
+        let source = format!(
+            "module t(input clk, a, b); reg x, y;\n{items}\nassert property (a); endmodule"
+        );
+        let error = load(&source, &Options::default()).unwrap_err();
+        assert!(
+            error.contains("t.sv:2:") && error.contains(cause),
+            "{error}"
+        );
+    }
+}
+
+#[test]
+fn their_harmless_neighbours_are_read() {
+    expect(
+        3,
+        "module t #(parameter START = 1) (input clk, a, b, output reg out = START);
+           reg x = START, y = 0, z, started = 0, old;
+           initial z = START;
+           always @(posedge clk) begin
+             started <= 1; old <= b; out <= out; z <= z;
+             if (a) y = b; else if (started) holds_other_variable: assert ($past(b) == old);
+             holds_not_yet_assigned: assert property (x);
+             x = 1;
+           end
+           holds: assert property (out && z);
+         endmodule",
+    );
+    let source = "module t(input clk, a); reg w = 0;
+        always @(posedge clk) if (a) w <= 1; else w = 0; fails: assert property (!w); endmodule";
+    let options = Options::default();
+    expect_labels(&load(source, &options).unwrap(), 1, &options);
+}
+
+#[test]
+fn values_follow_the_standard() {
+    expect(
+        6,
+        "module t(input clk, a, input [3:0] d);
+           wire [39:0] open = 'hx, sized = 4 'bx; reg any;
+           always @* casex (d) 'bx: any = 1; default: any = 0; endcase
+           (* nomem2reg *) reg [3:0] m[0:1]; reg [3:0] seen = 0;
+           initial begin m[0] = 0; m[1] = 0; end
+           always @(posedge clk) begin m[a] = d; seen <= m[a]; m[a] = 0; end
+           fails_unsized: assert property (!open[39]);
+           holds_sized: assert property (!sized[39]);
+           holds_wildcard: assert property (any);
+           fails_blocking: assert property (seen == 0);
+           fails_signed: assert property ($countones(d) - 1 >= 0);
+           // A bare carriage return ends this comment.\r fails_after: assert property (a);
+         endmodule",
+    );
+}
+
+#[test]
+fn latches_with_resets_and_tri_state_gates_are_modelled() {
+    expect(
+        6,
+        "module t(input rst, open, d);
+           reg q; always @* if (rst) q = 0; else if (open) q = d;
+           wire pin; bufif1 (pin, d, open);
+           holds_reset: assert property (!rst || !q);
+           holds_open: assert property (rst || !open || q == d);
+           fails_closed: assert property (rst || q == d);
+           reached: cover property (!open && q);
+           holds_driven: assert property (!open || pin == d);
+           fails_floating: assert property (open || !pin);
+         endmodule",
+    );
+}
+
+#[test]
+fn asynchronous_controls_keep_their_priority_or_are_refused() {
+    let source = "module t(input clk, s, r); reg q;
+        always @(posedge clk or posedge s or posedge r) if (s) q <= 1; else if (r) q <= 0;
+        holds: assert property (!s || q); fails: assert property (!r || !q);
+      endmodule";
+    for options in each_reader().filter(|it| it.reader == Some(Reader::ReadVerilog)) {
+        match load(source, &options) {
+            Ok(design) => expect_labels(&design, 2, &options),
+            Err(error) => assert!(!*HAS_SLANG && error.contains("wrong priority"), "{error}"),
+        }
+    }
+}
