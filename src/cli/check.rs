@@ -374,7 +374,7 @@ pub fn choose(system: &System, origins: &[Origin], names: &[String]) -> miette::
         .iter()
         .map(|property| &*property.name)
         .collect();
-    let is_trigger = |origin: &&Origin| matches!(origin.role, Role::Trigger(_));
+    let is_trigger = |origin: &&Origin| origin.role.owner().is_some();
     let (count, triggers) = (known.len(), origins.iter().filter(is_trigger).count());
     let known = &known[..count - triggers];
     if known.is_empty() {
@@ -388,10 +388,7 @@ pub fn choose(system: &System, origins: &[Origin], names: &[String]) -> miette::
         );
     }
     let is_chosen = |&position: &usize| {
-        let owner = match origins.get(position).map(|origin| origin.role) {
-            Some(Role::Trigger(assertion)) => assertion,
-            _ => position,
-        };
+        let owner = Role::of(origins, position).owner().unwrap_or(position);
         names.is_empty() || names.iter().any(|name| name == known[owner])
     };
     Ok((0..count).filter(is_chosen).collect())

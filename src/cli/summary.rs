@@ -139,6 +139,13 @@ impl<'a> Summary<'a> {
                     let owner = task.properties.partition_point(|&other| other < assertion);
                     rows[owner].trigger = Some(row.verdict);
                 }
+                Some(Role::Simulated(assertion)) => {
+                    let owner = &mut rows[task.properties.partition_point(|&it| it < assertion)];
+                    if (owner.verdict, row.verdict) == (Answer::Unsafe, Answer::Unreachable) {
+                        (owner.verdict, owner.step) = (Answer::Unknown, None);
+                        owner.reason = Some(task.origins[property].doubt());
+                    }
+                }
                 _ => rows.push(row),
             }
         }
