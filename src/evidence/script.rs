@@ -69,14 +69,14 @@ pub fn write_script(
     let mut priming: Substitution = now.iter().copied().zip(later.iter().copied()).collect();
     let later_constraints = priming.apply(&mut terms, constraints);
 
-    let has_arrays = (cone.iter()).any(|&term| matches!(terms.sort(term), Sort::Array(_)));
+    let is_bits = |&term: &Term| matches!(terms.sort(term), Sort::Bool | Sort::BitVector(_));
+    let logic = match cone.iter().all(is_bits) {
+        true => "QF_BV",
+        false => "ALL",
+    };
     writeln!(out, "{HEADER}{VERSION}")?;
     writeln!(out, "; The properties hold if every answer is unsat.")?;
-    writeln!(
-        out,
-        "(set-logic {})",
-        if has_arrays { "ALL" } else { "QF_BV" }
-    )?;
+    writeln!(out, "(set-logic {logic})")?;
     writeln!(out, "; The variables. A prime marks the next step.")?;
     for &variable in now.iter().chain(&later).chain([&history]) {
         let (symbol, sort) = (reference(&terms, variable), sort_of(&terms, variable));

@@ -178,3 +178,12 @@ fn a_script_whose_functions_all_have_parameters_is_still_read() {
     let folder = Folder::with(&[("m.vmt", EVEN), ("c.smt2", script)]);
     folder.run("certify m.vmt c.smt2", 0);
 }
+
+#[test]
+fn a_script_with_integer_constants_names_a_logic_that_has_them() {
+    let model = EVEN.replace("(distinct x #x7)", "(and (distinct x #x7) (= (- 5 2) 3))");
+    let folder = Folder::with(&[("m.vmt", &model)]);
+    folder.run("m.vmt --engine ic3 --certificate c.smt2", 0);
+    assert!(folder.read("c.smt2").contains("(set-logic ALL)"));
+    folder.run("certify m.vmt c.smt2", 0);
+}
