@@ -1,3 +1,6 @@
 //! The learners, and the tests of learners.
 
 mod bandit;
+mod metamorphic;
+mod rainbow;
+mod tensor;
