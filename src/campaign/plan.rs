@@ -44,7 +44,8 @@ impl Choice {
             name += &format!(" stores={}%", parameters.store_percent);
         }
         if let Some(delays) = delays.filter(|&delays| delays != Delays::default()) {
-            name += &format!(" slow={}/256", delays.slow_share);
+            let (usual, slow, share) = (delays.usual, delays.slow, delays.slow_share);
+            name += &format!(" delay={usual}+{slow}@{share}/256");
         }
         Choice {
             name,

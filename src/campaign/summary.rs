@@ -119,7 +119,12 @@ impl FailingTest {
     pub fn replay_command(&self) -> String {
         let file = shlex::try_quote(&self.file).unwrap_or_default();
         match &self.simulator {
-            Some(command) => format!("{command} < {file}"),
+            Some(command) => {
+                // No shell ran it, so none may interpret it now.
+                let words = shlex::split(command).unwrap_or_default();
+                let command = shlex::try_join(words.iter().map(String::as_str));
+                format!("{} < {file}", command.unwrap_or_default())
+            }
             None if file.starts_with('-') => format!("verify replay -- {file}"),
             None => format!("verify replay {file}"),
         }

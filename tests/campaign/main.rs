@@ -2,7 +2,9 @@
 
 mod comparison;
 mod directors;
+mod export;
 mod external;
+mod learning;
 mod storage;
 
 use std::fs;

@@ -79,7 +79,7 @@ fn an_export_is_a_model_with_the_same_verdict() {
 #[test]
 fn a_campaign_reports_coverage_and_repeats_for_a_seed() {
     let folder = Folder::new();
-    assert_snapshot!(folder.verify("campaign --tests 10"));
+    assert_snapshot!(folder.verify("campaign --director random --tests 10"));
     let result = folder.json("campaign --tests 10 --cores 4 --seed 7 --out results", 0);
     let stored: Value = serde_json::from_str(&folder.read("results/campaign.json")).unwrap();
     assert_eq!(result, stored);
@@ -102,7 +102,9 @@ fn a_failure_is_saved_and_passes_after_a_repair() {
         "broken.protocol",
         &example().replace("take data; owner = none", "owner = none"),
     );
-    assert_snapshot!(folder.verify("campaign --protocol broken.protocol --cache Cache=1x1"));
+    assert_snapshot!(
+        folder.verify("campaign --director random --protocol broken.protocol --cache Cache=1x1")
+    );
     assert_eq!(
         folder.json("replay failures/failure-1.json", 1)["failures"],
         1

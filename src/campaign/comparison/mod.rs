@@ -27,6 +27,8 @@ pub struct Contest {
     pub directors: Vec<String>,
     pub seeds: Range<u64>,
     pub operations: u64,
+    /// The director that is given the policy of the settings.
+    policy_owner: Option<String>,
     faults: Vec<Fault>,
 }
 
@@ -60,7 +62,18 @@ impl Contest {
         seeds: Range<u64>,
         operations: u64,
     ) -> Result<Self, Error> {
+        let owner = settings.policy.as_deref().map(directors::owner_of_policy);
+        let policy_owner = owner.transpose()?;
+        let is_present = |owner: &String| directors.contains(owner);
+        if let Some(owner) = policy_owner.as_ref().filter(|owner| !is_present(owner)) {
+            let cause = format!("the policy is for {owner}, which is not among the directors");
+            return Err(Error::Settings(cause));
+        } else if settings.learn && !directors.iter().any(|name| directors::can_learn(name)) {
+            let cause = "none of these directors takes --learn";
+            return Err(Error::Settings(cause.to_owned()));
+        }
         let contest = Contest {
+            policy_owner,
             target: Arc::new(Target::open(&settings)?),
             settings,
             directors,
@@ -80,8 +93,12 @@ impl Contest {
     }
 
     fn settings_of(&self, director: usize, seed: u64) -> Settings {
+        let name = &self.directors[director];
+        let is_owner = self.policy_owner.as_ref() == Some(name);
         Settings {
-            director: self.directors[director].clone(),
+            director: name.clone(),
+            policy: self.settings.policy.clone().filter(|_| is_owner),
+            learn: self.settings.learn && directors::can_learn(name),
             seed,
             ..self.settings.clone()
         }

@@ -1,22 +1,17 @@
 //! Bandits as directors, with the actions of `dqn` for arms.
-//!
-//! New points soon become too scarce to learn from, so a test is paid for the rarity of all that it
-//! meets, per operation, and against the recent average.
 
 use dqn::bandit::{Algorithm, Bandit};
 use fastrand::Rng;
 
 use super::actions::actions;
+use super::rarity::Rarity;
 use super::{Director, Feedback};
 use crate::campaign::{Choice, Progress, Settings};
-
-/// The weight of the latest test in the average.
-const RECENCY: f64 = 1.0 / 32.0;
 
 pub(super) struct Gambler {
     actions: Vec<Choice>,
     bandit: Box<dyn Bandit>,
-    average: Option<f64>,
+    rarity: Rarity,
 }
 
 impl Gambler {
@@ -25,7 +20,7 @@ impl Gambler {
         Gambler {
             bandit: algorithm.bandit(actions.len(), settings.seed),
             actions,
-            average: None,
+            rarity: Rarity::default(),
         }
     }
 }
@@ -36,13 +31,7 @@ impl Director for Gambler {
     }
 
     fn learn(&mut self, feedback: &Feedback) {
-        let met = feedback.record.points.iter();
-        let met = met.map(|point| feedback.progress.points[point]);
-        let counted = met.filter(|point| !point.is_excluded);
-        let rarity: f64 = counted.map(|point| f64::from(point.tests).powi(-2)).sum();
-        let rate = rarity / feedback.record.operations.max(1) as f64;
-        let average = self.average.get_or_insert(rate);
-        (self.bandit).learn(feedback.choice.arm, rate / (rate + *average));
-        *average += RECENCY * (rate - *average);
+        let reward = self.rarity.reward(feedback);
+        self.bandit.learn(feedback.choice.arm, reward);
     }
 }

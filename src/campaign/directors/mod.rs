@@ -5,19 +5,27 @@
 mod actions;
 mod bandit;
 mod htg;
+mod learned;
 mod mcversi;
+mod outlook;
+mod policies;
+mod rarity;
 mod sca;
 mod space;
+mod thesis;
+pub mod training;
 
 use dqn::bandit::Algorithm;
 use fastrand::Rng;
 
+pub use policies::owner_of_policy;
 pub use space::Space;
+use thesis::Order;
 
 use super::{Choice, Error, Progress, Record, Settings};
 
-/// The director of a campaign that names none.
-pub const DEFAULT: &str = "random";
+/// The director of a campaign that names none. It is the one that measures best.
+pub const DEFAULT: &str = "dqn";
 
 /// What a test that a director chose has done.
 pub struct Feedback<'a> {
@@ -52,6 +60,8 @@ enum Kind {
     Htg,
     McVersi,
     Bandit(Algorithm),
+    Learned,
+    Thesis(Order),
 }
 
 const fn entry(name: &'static str, kind: Kind, help: &'static str) -> Entry {
@@ -61,6 +71,9 @@ const fn entry(name: &'static str, kind: Kind, help: &'static str) -> Entry {
 /// Every director.
 #[rustfmt::skip]
 pub const ALL: &[Entry] = &[
+    entry("dqn", Kind::Learned, "A Rainbow agent that reads the gaps in coverage, and sets n, s, k, mix, stores and delays"),
+    entry("dqn-thesis", Kind::Thesis(Order::Variables), "The Rainbow agent of the thesis, with three actions"),
+    entry("dqn-thesis-sca", Kind::Thesis(Order::Sets), "The same, with its evicting tests in the order of sca"),
     entry("random", Kind::Random, "Draws n, s and k uniformly"),
     entry("sca", Kind::Sca, "Steep coverage ascent: a fixed order, with and without evictions in turn"),
     entry("htg", Kind::Htg, "A local search over n, s and k"),
@@ -78,11 +91,30 @@ fn kind(name: &str) -> Result<Kind, Error> {
     entry.map(|entry| entry.kind).ok_or_else(unknown)
 }
 
+/// Whether the director of this name has a policy.
+pub fn is_trained(name: &str) -> bool {
+    matches!(kind(name), Ok(Kind::Learned | Kind::Thesis(_)))
+}
+
+/// Whether the director of this name can go on training its policy during a campaign.
+pub fn can_learn(name: &str) -> bool {
+    matches!(kind(name), Ok(Kind::Learned))
+}
+
 /// The director that the settings name.
 pub fn build(settings: &Settings) -> Result<Box<dyn Director>, Error> {
     let space = &settings.space;
     space.validate()?;
-    Ok(match kind(&settings.director)? {
+    let name = &settings.director;
+    let refuse = |option| Err(Error::Settings(format!("{name} takes no {option}")));
+    if settings.policy.is_some() && !is_trained(name) {
+        return refuse("--policy");
+    } else if settings.learn && !can_learn(name) {
+        return refuse("--learn");
+    }
+    Ok(match kind(name)? {
+        Kind::Learned => Box::new(learned::Learned::new(settings)?),
+        Kind::Thesis(order) => Box::new(thesis::Thesis::new(settings, order)?),
         Kind::Random => Box::new(space::Random::new(space)),
         Kind::Sca => Box::new(sca::Sca::new(space)),
         Kind::Htg => Box::new(htg::Htg::new(space)),

@@ -39,7 +39,7 @@ impl Space {
         points
     }
 
-    pub(super) fn validate(&self) -> Result<(), Error> {
+    pub fn validate(&self) -> Result<(), Error> {
         match self.points().is_empty() {
             true => Err(Error::Settings(
                 "there cannot be more --sets than --variables".to_owned(),
@@ -49,7 +49,7 @@ impl Space {
     }
 
     /// Puts the fixed values into any parameters. Whichever of `s` and `k` is free gives way.
-    pub(super) fn fix(&self, wanted: Parameters) -> Parameters {
+    pub fn fix(&self, wanted: Parameters) -> Parameters {
         let least = self.sets.unwrap_or(1);
         let variables = self.variables.unwrap_or(wanted.variables.max(least));
         Parameters {

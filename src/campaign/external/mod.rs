@@ -4,6 +4,7 @@
 //! incident, which says nothing of the design; a failure needs the simulator's own word, or a trace
 //! that is of this test and breaks the memory model.
 
+mod player;
 mod process;
 mod trace;
 
@@ -14,6 +15,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+pub use player::play;
 pub use process::{Conversation, Partner, Silence};
 pub use trace::TraceModel;
 

@@ -1,6 +1,7 @@
 //! The options that say what a campaign tests, and how its tests are made.
 
 use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::{PossibleValue, PossibleValuesParser};
@@ -85,6 +86,12 @@ pub struct Setting {
     design: Design,
     #[command(flatten)]
     shape: Shape,
+    /// A policy from `verify train`, in place of the director's own
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+    /// Let dqn go on learning from the tests that it chooses
+    #[arg(long)]
+    learn: bool,
     /// How many tests a director chooses at once, and so the most that run at once
     #[arg(long, value_name = "N", default_value_t = 8, value_parser = up_to(MAX_BATCH))]
     batch: usize,
@@ -170,7 +177,8 @@ impl Setting {
             space: self.shape.space(),
             batch: self.batch,
             seed: self.seed,
-            ..Settings::default()
+            policy: self.policy.clone(),
+            learn: self.learn,
         }
     }
 }

@@ -5,6 +5,7 @@
 
 mod biasing;
 mod chaining;
+pub mod export;
 
 use serde::{Deserialize, Serialize};
 

@@ -12,6 +12,7 @@ use plotters::prelude::*;
 use super::tables::count;
 use crate::campaign::Summary;
 use crate::campaign::comparison::{Band, Scores, Standing};
+use crate::campaign::directors::training::Checkpoint;
 
 type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 type Drawn = Result<(), DrawingAreaErrorKind<io::Error>>;
@@ -74,7 +75,10 @@ impl Panel<'_> {
             true => (left.min(right / 10.0), right),
             false => (1.0, 10.0),
         };
-        let ceiling = top + (top - self.floor).max(1.0) / 30.0;
+        let ceiling = match top > self.floor {
+            true => top + (top - self.floor) / 30.0,
+            false => top + 1.0,
+        };
         let mut chart = ChartBuilder::on(area)
             .margin(16)
             .x_label_area_size(44)
@@ -127,6 +131,12 @@ pub(super) fn coverage(summary: &Summary) -> io::Result<String> {
     let corners = steps.flat_map(|(&from, &to)| [from, (to.0, from.1), to]);
     let line = corners.map(|(operations, covered)| (operations as f64, covered as f64));
     single("simulated operations", "pairs covered", 0.0, line.collect())
+}
+
+/// The mean reward of an agent's tests as it trains.
+pub fn learning(curve: &[Checkpoint]) -> io::Result<String> {
+    let line = curve.iter().map(|point| (point.steps as f64, point.reward));
+    single("steps of training", "mean reward", 0.0, line.collect())
 }
 
 /// The median coverage of each director with its confidence band, by operations and by time.
