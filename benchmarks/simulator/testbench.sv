@@ -2,7 +2,7 @@
 // answers with the coverage and an Axe trace.
 //
 //     iverilog -g2012 -o snoop snoop.sv testbench.sv        # -Ptestbench.BUG=1 plants a bug
-//     verify campaign --simulator 'vvp -n snoop' --simulator-sets 2 --model sc --tests 40
+//     verify campaign --simulator 'vvp -n snoop' --simulator-sets 2 --model sc --tests 200
 
 module testbench #(parameter CORES = 8, BUG = 0);
   localparam INPUT = 32'h8000_0000, ERRORS = 32'h8000_0002, END_OF_FILE = -1;
