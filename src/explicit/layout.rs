@@ -3,7 +3,12 @@
 //! A field holds a variable's distance from the start of the shortest arc, modulo `2^width`, that
 //! covers its domain. No field straddles two words. Words are filled evenly, with the variables of
 //! one process together, since a step then changes few words and each word takes few values.
+//! Processes that talk to each other are neighbours, so that a subtree of words takes few values too.
 
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use itertools::iproduct;
 use rustc_hash::FxHashMap;
 use vmt::guarded::Program;
 use vmt::{Term, Terms};
@@ -11,7 +16,7 @@ use vmt::{Term, Terms};
 use super::values::Domains;
 use super::word::{bits_for, mask, width};
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Hash)]
 pub(super) struct Field {
     pub word: usize,
     pub shift: u32,
@@ -102,14 +107,15 @@ impl Layout {
 /// The bits planned for each word, which leaves some slack for fields that do not fit exactly.
 const WORD_FILL: u32 = 60;
 
-/// For each variable that is written, twice the mean position of the processes that write it most.
+/// For each variable that is written, twice the mean place of the processes that write it most.
 fn homes(program: &Program) -> FxHashMap<Term, usize> {
+    let places = places(program);
     let mut writes: FxHashMap<Term, FxHashMap<usize, usize>> = FxHashMap::default();
     for command in &program.commands {
         for &(variable, _) in &command.updates {
             for &process in &command.processes {
                 let counts = writes.entry(variable).or_default();
-                *counts.entry(process).or_default() += 1;
+                *counts.entry(places[process]).or_default() += 1;
             }
         }
     }
@@ -119,4 +125,30 @@ fn homes(program: &Program) -> FxHashMap<Term, usize> {
         (variable, 2 * chief.clone().sum::<usize>() / chief.count())
     };
     writes.into_iter().map(home).collect()
+}
+
+/// By process, its place in a row. Each is followed by the one with which it shares most commands,
+/// or else by the first that is left.
+fn places(program: &Program) -> Vec<usize> {
+    let commands = program.commands.iter();
+    let named = commands
+        .clone()
+        .flat_map(|it| it.processes.iter().map(|it| it + 1));
+    let count = named.max().unwrap_or(0);
+    let mut shared: Vec<FxHashMap<usize, usize>> = vec![FxHashMap::default(); count];
+    for command in commands {
+        for (&one, &other) in iproduct!(&command.processes, &command.processes) {
+            *shared[one].entry(other).or_default() += 1;
+        }
+    }
+    let (mut places, mut left) = (vec![0; count], BTreeSet::from_iter(0..count));
+    let mut next = left.first().copied();
+    while let Some(process) = next {
+        places[process] = count - left.len();
+        left.remove(&process);
+        let partners = shared[process].iter().filter(|it| left.contains(it.0));
+        let closest = partners.max_by_key(|&(partner, commands)| (commands, Reverse(partner)));
+        next = closest.map(|it| it.0).or(left.first()).copied();
+    }
+    places
 }
