@@ -1,6 +1,8 @@
 //! The part of `verify MODEL` that concerns DVE, LTL and explicit search: arguments, progress, and
 //! traces in terms of processes and variables.
 
+mod cluster;
+
 use std::fmt;
 use std::io::{self, Write};
 use std::path::Path;
@@ -20,6 +22,8 @@ use crate::control::Control;
 use crate::explicit::{Error, Event, Model, Options, Progress, Request, Verdict};
 use crate::portfolio;
 use crate::verilog::{Design, Origin, Place, Role};
+use cluster::job;
+pub use cluster::{explained, is_job_over, solve};
 
 /// The name of the property that `--ltl` adds.
 const FORMULA: &str = "ltl";
@@ -43,6 +47,8 @@ pub struct Arguments {
     /// Count only the runs on which every process that stays enabled moves
     #[arg(long, alias = "weak-fairness")]
     fair: bool,
+    #[command(flatten)]
+    cluster: cluster::Arguments,
 }
 
 /// The DVE model that a system was lowered from.
@@ -55,16 +61,18 @@ pub struct Source {
 pub struct Meter {
     progress: Progress,
     start: Instant,
+    /// Whether an option for clusters or tuning was given.
+    is_tuned: AtomicBool,
 }
 
 impl Arguments {
     pub fn needs_search(&self) -> bool {
-        self.exhaustive
+        self.exhaustive || self.cluster.is_given() || job().ranks() > 1
     }
 
     /// Adds the formula to a design, as the last of its assertions.
     pub fn extend(&self, design: &mut Design) -> miette::Result<()> {
-        if self.exhaustive || self.deadlock || self.strict || self.fair {
+        if self.exhaustive || self.deadlock || self.strict || self.fair || self.cluster.is_given() {
             bail!("the options for explicit search and DVE do not apply to Verilog");
         }
         let Some(formula) = self.formula(&mut design.system)? else {
@@ -143,6 +151,9 @@ impl Arguments {
         options: &portfolio::Options,
         sender: &Sender<Message>,
     ) -> Result<(), Error> {
+        let tuning = self.cluster.tuning(job().ranks());
+        let tuning = tuning.map_err(|error| Error::Unsupported(error.to_string()))?;
+        meter.is_tuned.store(self.cluster.is_given(), Relaxed);
         let model = match &task.source {
             Some(source) => Model::from_program(source.program.clone()),
             None => Model::from_system(&task.system)?,
@@ -170,8 +181,10 @@ impl Arguments {
             control: &Control::default(),
             observer: &|event| drop(sender.send(message(event))),
         };
-        let reason = match request.run() {
+        let reason = match request.run_on(job(), &tuning) {
             Err(Error::Full(reason)) => reason,
+            // The job reports it.
+            Err(Error::Cluster(_)) => return Ok(()),
             Ok(()) if has_violation.into_inner() && options.stops_at_violation() => {
                 "the search stopped at the first violation"
             }
@@ -187,6 +200,7 @@ impl Default for Meter {
         Meter {
             progress: Progress::default(),
             start: Instant::now(),
+            is_tuned: AtomicBool::new(false),
         }
     }
 }

@@ -1,4 +1,5 @@
-//! Time, memory and Ctrl-C, for every phase of a command, and its progress line.
+//! Time, memory, Ctrl-C and the end of a cluster's job, for every phase of a command, and its
+//! progress line.
 //!
 //! Invariant: the work runs on another thread, and this one never waits for it for longer than a
 //! tick. So a limit holds even where the work cannot be interrupted: the command prints what it has
@@ -15,12 +16,12 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressStyle};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
-use super::exit;
+use super::{exit, explicit};
 
 const TICK: Duration = Duration::from_millis(20);
 /// Quick runs show no progress line.
 const QUIET_TIME: Duration = Duration::from_millis(300);
-const MEGABYTE: u64 = 1 << 20;
+pub const MEGABYTE: u64 = 1 << 20;
 
 #[derive(Clone, Copy, Default, clap::Args)]
 pub struct Limits {
@@ -32,7 +33,7 @@ pub struct Limits {
     pub memory: Option<u64>,
 }
 
-fn parse_seconds(text: &str) -> Result<Duration, String> {
+pub fn parse_seconds(text: &str) -> Result<Duration, String> {
     let seconds = text.parse().map_err(|_| "not a number".to_owned())?;
     Duration::try_from_secs_f64(seconds).map_err(|error| error.to_string())
 }
@@ -140,6 +141,7 @@ pub fn supervise<Message: Send + 'static>(
             () if is_interrupted.load(Ordering::Relaxed) => break Ending::Interrupted,
             () if elapsed >= deadline => break Ending::Time,
             () if resident > *memory_limit => break Ending::Memory,
+            () if explicit::is_job_over() => break Ending::Interrupted,
             () => next_tick = elapsed + TICK,
         }
         if elapsed > QUIET_TIME && std::io::stderr().is_terminal() {

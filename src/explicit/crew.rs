@@ -1,140 +1,240 @@
-//! Threads that move a frontier forward, one level at a time, through the shared table.
+//! The threads of all ranks, which move a frontier forward one level at a time.
 //!
-//! A thread takes chunks of the frontier, sorts the targets of their edges into an outbox for each
-//! shard, and delivers an outbox when it is full and its shard is free. All outboxes are empty between
-//! levels, so a level is the same set of states with any number of threads.
+//! A rank ends its part of a level with an offer that follows all its parcels, and taking in a parcel
+//! sends none. So once a rank has every offer, no state of the level can still reach it: that is all
+//! the termination detection there is. All outboxes are empty between levels, so a level is the same
+//! set of states with any number of threads and ranks. Every method here is collective.
 
 use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
 
-use super::expand::{Expander, Sighting};
+use super::cluster::Cluster;
+use super::expand::Sighting;
+use super::frontier::{CHUNK, Chunks, Frontier};
+use super::partition::Partition;
 use super::space::Space;
+use super::statistics::Tally;
 use super::store::{Shard, Table};
-use super::{Error, Progress};
+use super::tuning::{Online, Setting};
+use super::worker::{Level, Pace, Pass, Worker};
+use super::{Error, Options, Progress};
 use crate::control::{Control, lock};
 
-/// The states in one piece of a frontier.
-const CHUNK: usize = 512;
-/// An outbox is delivered at this size if its shard is free.
-const FULL: usize = 768;
-/// At this size a thread waits for the shard.
-const OVERFULL: usize = 1 << 18;
 /// A frontier of fewer chunks than this is not worth starting a thread for.
 const CHUNKS_PER_THREAD: usize = 3;
 
-/// A set of states, in chunks.
-#[derive(Clone, Default)]
-pub(super) struct Frontier(pub Vec<Vec<u64>>);
-
-impl Frontier {
-    pub fn len(&self) -> u64 {
-        self.0.iter().map(|chunk| chunk.len() as u64).sum()
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    pub fn extend(&mut self, mut keys: &[u64]) {
-        while !keys.is_empty() {
-            if self.0.last().is_none_or(|last| last.len() == CHUNK) {
-                self.0.push(Vec::with_capacity(CHUNK));
-            }
-            let last = self.0.last_mut().expect("there is a chunk with room");
-            let (now, later) = keys.split_at(keys.len().min(CHUNK - last.len()));
-            last.extend_from_slice(now);
-            keys = later;
-        }
-    }
+/// Where a search runs.
+#[derive(Clone, Copy)]
+pub(super) struct Site<'a> {
+    pub cluster: &'a Cluster,
+    pub options: &'a Options,
+    pub control: &'a Control,
 }
 
-/// What a level does with the edges of its frontier.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Pass {
-    /// Follows all, and counts those that may accept. The next frontier is the new states.
-    Explore,
-    /// Follows and counts only those that may accept.
-    Reach,
-    /// Takes back the counts of those that may accept. The next frontier is the states left with none.
-    Eliminate,
-}
-
-pub(super) struct Worker<'space> {
-    pub expander: Expander<'space>,
-    outboxes: Vec<Vec<u64>>,
-    next: Frontier,
-    /// An accepting state with an edge to itself.
-    self_loop: Option<u64>,
+/// Plain numbers and states, as one rank tells them to all.
+#[derive(Default)]
+pub(super) struct News {
+    pub numbers: Vec<u64>,
+    pub states: Vec<u64>,
 }
 
 pub(super) struct Crew<'space> {
     pub space: &'space Space,
-    pub control: &'space Control,
+    pub site: Site<'space>,
+    pub progress: &'space Progress,
     pub workers: Vec<Worker<'space>>,
+    /// Of all ranks, since they were last taken.
+    pub sightings: Vec<Sighting>,
+    /// An accepting state with an edge to itself, if any rank has seen one.
+    pub self_loop: Option<u64>,
+    /// How many ranks own states.
+    owners: usize,
+    partition: Option<Partition>,
+    pace: Pace,
     table: Table,
+    /// What this rank had sent before the search.
+    earlier_traffic: (u64, u64),
 }
 
 impl<'space> Crew<'space> {
     pub fn new(
         space: &'space Space,
-        threads: usize,
-        control: &'space Control,
+        site: Site<'space>,
+        setting: &Setting,
+        progress: &'space Progress,
     ) -> Result<Self, Error> {
-        let table = Table::new(threads)?;
-        let worker = |_| Worker {
-            expander: Expander::new(space),
-            outboxes: vec![Vec::new(); table.shards.len()],
-            next: Frontier::default(),
-            self_loop: None,
-        };
-        let workers = (0..threads).map(worker).collect();
+        let (threads, ranks) = (site.options.jobs.get(), site.cluster.ranks());
+        let table = Table::new(threads, setting.ranks)?;
+        let worker = |_| Worker::new(space, table.shards.len(), ranks);
+        let mut workers: Vec<Worker> = (0..threads).map(worker).collect();
+        let seed = site.options.seed.wrapping_add(site.cluster.rank() as u64);
+        workers[0].tuner = (setting.is_online).then(|| Online::new(ranks, threads, seed));
+        let weights = setting.weights.as_deref();
         Ok(Crew {
             space,
-            control,
+            site,
+            progress,
             workers,
+            sightings: Vec::new(),
+            self_loop: None,
+            owners: setting.ranks,
+            partition: (ranks > 1).then(|| Partition::new(space, setting.ranks, weights)),
+            pace: Pace {
+                buffer_bytes: setting.buffer_bytes.into(),
+                transitions: 0.into(),
+            },
             table,
+            earlier_traffic: site.cluster.traffic(),
         })
     }
 
-    /// Empties the table, and returns a frontier of the initial state alone.
+    /// The first frontier of an exploration.
     pub fn start(&mut self) -> Result<Frontier, Error> {
-        self.table = Table::new(self.workers.len())?;
-        let mut keys = vec![self.space.initial];
-        lock(&self.table.shards[self.table.shard_of(keys[0])].0).add(&mut keys)?;
-        Ok(Frontier(vec![keys]))
+        self.progress.restart();
+        let initial = self.alone(self.space.initial);
+        for key in initial.own.keys() {
+            (self.space).count_by_component(&[key], &mut self.workers[0].component_states);
+        }
+        self.visit(initial.own)
     }
 
-    /// The next frontier. New states and transitions are added to `progress` as they are found.
-    pub fn advance(
-        &mut self,
-        frontier: Frontier,
-        pass: Pass,
-        progress: &Progress,
-    ) -> Result<Frontier, Error> {
-        let (space, table, control) = (self.space, &self.table, self.control);
-        let threads = frontier.0.len() / CHUNKS_PER_THREAD;
-        let chunks = Mutex::new(frontier.0.into_iter());
-        let take = || lock(&chunks).next();
-        together(&mut self.workers, threads, |worker, has_failed| {
-            while let Some(chunk) = take().filter(|_| !has_failed.load(Relaxed)) {
-                control.checkpoint()?;
-                match pass {
-                    Pass::Explore => worker.post::<false>(&chunk, space, table)?,
-                    _ => worker.post::<true>(&chunk, space, table)?,
-                }
-                worker.deliver(table, pass, FULL, OVERFULL, progress)?;
+    /// Empties the table.
+    pub fn clear(&mut self) -> Result<(), Error> {
+        self.table = Table::new(self.workers.len(), self.owners)?;
+        Ok(())
+    }
+
+    /// The frontier of one state that all ranks know.
+    pub fn alone(&mut self, key: u64) -> Frontier {
+        let is_own = self.partition.as_ref().is_none_or(|partition| {
+            let record = self.workers[0].expander.export(&[key]);
+            let owner = partition.owner(&record[..self.space.words], self.space.location_of(key));
+            owner == self.site.cluster.rank()
+        });
+        Frontier {
+            own: is_own.then_some(key).into_iter().collect(),
+            total: 1,
+        }
+    }
+
+    /// Adds a rank's own states to its table. Returns those that were not there.
+    pub fn visit(&mut self, own: Chunks) -> Result<Frontier, Error> {
+        let mut fresh = Chunks::default();
+        let mut outboxes = vec![Vec::new(); self.table.shards.len()];
+        for chunk in own.0 {
+            self.site.control.checkpoint()?;
+            for key in chunk {
+                outboxes[self.table.shard_of(key)].push(key);
             }
-            worker.deliver(table, pass, 1, usize::MAX, progress)?;
-            worker.deliver(table, pass, 1, 1, progress)
+            for (outbox, shard) in outboxes.iter_mut().zip(&self.table.shards) {
+                lock(&shard.0).add(outbox)?;
+                fresh.extend(outbox);
+                outbox.clear();
+            }
+        }
+        self.frontier(fresh)
+    }
+
+    /// The frontier of every rank's own states.
+    pub fn frontier(&mut self, own: Chunks) -> Result<Frontier, Error> {
+        let total = self.sum(own.count())?;
+        Ok(Frontier { own, total })
+    }
+
+    /// The next frontier. An exploration adds to the progress as it goes.
+    pub fn advance(&mut self, frontier: Frontier, pass: Pass) -> Result<Frontier, Error> {
+        let Site {
+            cluster, control, ..
+        } = self.site;
+        let level = Level {
+            pass,
+            space: self.space,
+            table: &self.table,
+            cluster,
+            partition: self.partition.as_ref(),
+            pace: &self.pace,
+            progress: self.progress,
+            control,
+        };
+        let threads = frontier.own.0.len() / CHUNKS_PER_THREAD;
+        let chunks = Mutex::new(frontier.own.0.into_iter());
+        together(&mut self.workers, threads, |worker, has_failed| {
+            worker.expand(&level, || lock(&chunks).next(), has_failed)
         })?;
-        Ok(self.gather())
+        if cluster.ranks() > 1 {
+            cluster.offer(Vec::new())?;
+            let threads = frontier.total as usize / self.owners / CHUNK / CHUNKS_PER_THREAD;
+            together(&mut self.workers, threads, |worker, has_failed| {
+                worker.drain(&level, has_failed)
+            })?;
+            cluster.take_offers();
+        }
+        self.close_level(pass)
+    }
+
+    /// Tells every rank how many states come next, and what each has done and seen.
+    fn close_level(&mut self, pass: Pass) -> Result<Frontier, Error> {
+        let own = self.take_next();
+        let has_news = |worker: &Worker| {
+            !worker.expander.sightings.is_empty()
+                || (worker.self_loop.is_some() && self.self_loop.is_none())
+        };
+        let has_news = pass == Pass::Explore && self.workers.iter().any(has_news);
+        let summary = [vec![own.count(), has_news.into()], self.tally().to_words()];
+        let summaries = self.gather(summary.concat())?;
+        let tallies = summaries.iter().map(|it| Tally::from_words(&it[2..]));
+        self.progress.record(tallies.collect());
+        if summaries.iter().any(|summary| summary[1] != 0) {
+            self.share_findings()?;
+        }
+        let total = summaries.iter().map(|summary| summary[0]).sum();
+        Ok(Frontier { own, total })
+    }
+
+    fn tally(&self) -> Tally {
+        let sum = |figure: &dyn Fn(&Worker) -> u64| self.workers.iter().map(figure).sum();
+        let components = 0..self.space.component_count;
+        let (first, (messages, bytes)) = (&self.workers[0], self.site.cluster.traffic());
+        let favourite = first.tuner.as_ref().map(Online::favourite);
+        Tally {
+            states: 0,
+            component_states: components
+                .map(|at| sum(&|it| it.component_states[at]))
+                .collect(),
+            transitions: sum(&|it| it.transitions),
+            cross_transitions: sum(&|it| it.cross_transitions),
+            messages: messages - self.earlier_traffic.0,
+            bytes: bytes - self.earlier_traffic.1,
+            waiting_seconds: first.waiting.as_secs_f64(),
+            buffer_bytes: favourite.unwrap_or(self.pace.buffer_bytes.load(Relaxed)),
+        }
+    }
+
+    fn share_findings(&mut self) -> Result<(), Error> {
+        let mut news = News::default();
+        let workers = self.workers.iter_mut();
+        for sighting in workers.flat_map(|it| it.expander.sightings.drain(..)) {
+            (news.numbers).extend([sighting.condition as u64, sighting.choice]);
+            news.states.push(sighting.state);
+        }
+        for News { numbers, states } in self.share(news)? {
+            let sighting = |(numbers, state): (&[u64], u64)| Sighting {
+                condition: numbers[0] as usize,
+                state,
+                choice: numbers[1],
+            };
+            (self.sightings).extend(numbers.chunks(2).zip(states).map(sighting));
+        }
+        self.self_loop = self.choose(self.workers.iter().find_map(|it| it.self_loop))?;
+        Ok(())
     }
 
     /// Runs `sweep` on every shard. Returns the states that it adds, and the sum of its results.
     pub fn sweep(
         &mut self,
-        sweep: impl Fn(&mut Shard, &mut Frontier) -> u64 + Sync,
+        sweep: impl Fn(&mut Shard, &mut Chunks) -> u64 + Sync,
     ) -> Result<(Frontier, u64), Error> {
         let shards = Mutex::new(self.table.shards.iter());
         let take = || lock(&shards).next();
@@ -143,73 +243,54 @@ impl<'space> Crew<'space> {
                 std::iter::from_fn(take).map(|it| sweep(&mut lock(&it.0), &mut worker.next));
             Ok(results.sum::<u64>())
         })?;
-        Ok((self.gather(), sums.into_iter().sum()))
+        let own = self.take_next();
+        Ok((self.frontier(own)?, self.sum(sums.into_iter().sum())?))
     }
 
-    fn gather(&mut self) -> Frontier {
+    fn take_next(&mut self) -> Chunks {
         let parts = self.workers.iter_mut().flat_map(|it| it.next.0.drain(..));
-        Frontier(parts.collect())
+        Chunks(parts.collect())
     }
 
-    pub fn take_sightings(&mut self) -> Vec<Sighting> {
-        let workers = self.workers.iter_mut();
-        workers
-            .flat_map(|it| it.expander.sightings.drain(..))
-            .collect()
-    }
-
-    pub fn self_loop(&self) -> Option<u64> {
-        self.workers.iter().find_map(|worker| worker.self_loop)
-    }
-}
-
-impl Worker<'_> {
-    fn post<const ONLY_CYCLIC: bool>(
-        &mut self,
-        chunk: &[u64],
-        space: &Space,
-        table: &Table,
-    ) -> Result<(), Error> {
-        let outboxes = &mut self.outboxes[..];
-        self.expander.expand::<ONLY_CYCLIC>(chunk, |edge| {
-            if edge.source == edge.target && space.is_accepting(edge.source) {
-                self.self_loop.get_or_insert(edge.source);
-            }
-            let message = edge.target | (u64::from(edge.may_accept) * Table::COUNTED);
-            outboxes[table.shard_of(edge.target)].push(message);
-        })
-    }
-
-    /// Delivers each outbox of at least `least` messages whose shard is free, and waits for the shards
-    /// of those with at least `most`.
-    fn deliver(
-        &mut self,
-        table: &Table,
-        pass: Pass,
-        least: usize,
-        most: usize,
-        progress: &Progress,
-    ) -> Result<(), Error> {
-        let mut found = 0;
-        for (outbox, shard) in self.outboxes.iter_mut().zip(&table.shards) {
-            let shard = match outbox.len() {
-                length if length >= most => Some(lock(&shard.0)),
-                length if length >= least => shard.0.try_lock().ok(),
-                _ => None,
-            };
-            match (shard, pass) {
-                (None, _) => continue,
-                (Some(mut shard), Pass::Eliminate) => shard.subtract(outbox),
-                (Some(mut shard), _) => shard.add(outbox)?,
-            }
-            found += outbox.len() as u64;
-            self.next.extend(outbox);
-            outbox.clear();
+    /// Everyone's words, by rank.
+    pub fn gather(&mut self, words: Vec<u64>) -> Result<Vec<Vec<u64>>, Error> {
+        let (cluster, start) = (self.site.cluster, Instant::now());
+        let all = cluster.gather(words, self.site.control)?;
+        if cluster.ranks() > 1 {
+            self.workers[0].waiting += start.elapsed();
         }
-        let transitions = std::mem::take(&mut self.expander.transitions);
-        progress.states.fetch_add(found, Relaxed);
-        progress.transitions.fetch_add(transitions, Relaxed);
-        Ok(())
+        Ok(all)
+    }
+
+    pub fn sum(&mut self, number: u64) -> Result<u64, Error> {
+        Ok(self.gather(vec![number])?.into_iter().flatten().sum())
+    }
+
+    /// Everyone's news, by rank, with this rank's keys for the states.
+    pub fn share(&mut self, news: News) -> Result<Vec<News>, Error> {
+        if self.partition.is_none() {
+            return Ok(vec![news]);
+        }
+        let records = self.workers[0].expander.export(&news.states);
+        let all = self.gather([vec![news.numbers.len() as u64], news.numbers, records].concat())?;
+        let read = |words: Vec<u64>| {
+            let (numbers, records) = words[1..].split_at(words[0] as usize);
+            let (numbers, mut states) = (numbers.to_vec(), Vec::new());
+            self.workers[0]
+                .expander
+                .import(records, None, &mut states)?;
+            Ok(News { numbers, states })
+        };
+        all.into_iter().map(read).collect()
+    }
+
+    /// The state of the first rank that has one.
+    pub fn choose(&mut self, state: Option<u64>) -> Result<Option<u64>, Error> {
+        let all = self.share(News {
+            numbers: Vec::new(),
+            states: state.into_iter().collect(),
+        })?;
+        Ok(all.into_iter().flat_map(|news| news.states).next())
     }
 }
 

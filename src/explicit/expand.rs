@@ -6,23 +6,33 @@
 use super::Error;
 use super::ample::NO_GROUP;
 use super::space::{Arc, Space};
-use super::store::Folder;
+use super::store::{Folder, Table};
 use super::word::mask;
 
 /// Successors are folded and handed on once there are this many, so that they stay in the cache.
-const BATCH: usize = 512;
+pub(super) const BATCH: usize = 512;
 /// The command of the step that a deadlock repeats.
 const STUTTER: u64 = u64::MAX;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Edge {
     pub source: u64,
+    /// That of the source in its batch.
+    pub position: usize,
     pub target: u64,
     /// Whether it can be part of an accepting cycle.
     pub may_accept: bool,
     pub choice: u64,
     /// Absent where a deadlock repeats.
     pub command: Option<usize>,
+}
+
+impl Edge {
+    /// What the table is told of it.
+    #[inline]
+    pub fn message(&self) -> u64 {
+        self.target | (u64::from(self.may_accept) * Table::COUNTED)
+    }
 }
 
 /// A state and a choice of inputs in which a watched condition holds.
@@ -37,6 +47,7 @@ pub(super) struct Sighting {
 #[derive(Clone, Copy)]
 struct Fan {
     source: u64,
+    position: usize,
     choice: u64,
     arc: Arc,
     /// Positions among the records.
@@ -100,21 +111,77 @@ impl<'space> Expander<'space> {
         keys: &[u64],
         mut visit: impl FnMut(Edge),
     ) -> Result<(), Error> {
-        let space = self.space;
+        self.run::<ONLY_CYCLIC, true>(keys, |edge, _| visit(edge))
+    }
+
+    /// The same, but leaves the tree as it is: the target of an edge is only its tag, and comes with
+    /// the words of its state.
+    #[inline]
+    pub fn expand_unfolded<const ONLY_CYCLIC: bool>(
+        &mut self,
+        keys: &[u64],
+        visit: impl FnMut(Edge, &[u64]),
+    ) -> Result<(), Error> {
+        self.run::<ONLY_CYCLIC, false>(keys, visit)
+    }
+
+    /// For each key a record that means the same on every rank: the state's words, and then its tag.
+    pub fn export(&mut self, keys: &[u64]) -> Vec<u64> {
+        self.unfold(keys);
+        let (states, tags) = (
+            self.states.chunks(self.space.words),
+            mask(self.space.tag_bits),
+        );
+        let records = states
+            .zip(keys)
+            .map(|(words, key)| words.iter().copied().chain([key & tags]));
+        records.flatten().collect()
+    }
+
+    /// Sets `keys` to those of the records, each with its [`Table::COUNTED`]. If they are successors
+    /// of the last batch, `sources` has their positions in it.
+    #[inline]
+    pub fn import(
+        &mut self,
+        records: &[u64],
+        sources: Option<&[u32]>,
+        keys: &mut Vec<u64>,
+    ) -> Result<(), Error> {
+        let Space {
+            words, tag_bits, ..
+        } = *self.space;
+        self.folder.fold(records, sources, keys)?;
+        for (key, record) in keys.iter_mut().zip(records.chunks_exact(words + 1)) {
+            *key = *key << tag_bits | record[words] & (Table::COUNTED | mask(tag_bits));
+        }
+        Ok(())
+    }
+
+    fn unfold(&mut self, keys: &[u64]) {
         self.states.clear();
         self.states
-            .extend(keys.iter().map(|key| key >> space.tag_bits));
+            .extend(keys.iter().map(|key| key >> self.space.tag_bits));
         self.folder.unfold(&mut self.states);
+    }
+
+    #[inline]
+    fn run<const ONLY_CYCLIC: bool, const FOLDS: bool>(
+        &mut self,
+        keys: &[u64],
+        mut visit: impl FnMut(Edge, &[u64]),
+    ) -> Result<(), Error> {
+        let space = self.space;
+        self.unfold(keys);
         for (position, &key) in keys.iter().enumerate() {
             let is_later = (key ^ space.initial) >> space.tag_bits != 0;
             for choice in 0..space.choices[usize::from(is_later)] {
                 self.step::<ONLY_CYCLIC>(position, key, choice);
                 if self.record_count >= BATCH {
-                    self.flush(&mut visit)?;
+                    self.flush::<FOLDS>(&mut visit)?;
                 }
             }
         }
-        self.flush(&mut visit)
+        self.flush::<FOLDS>(&mut visit)
     }
 
     #[inline(always)]
@@ -155,6 +222,7 @@ impl<'space> Expander<'space> {
                 if last_target.replace(arc.target) != Some(arc.target) {
                     self.fans.push(Fan {
                         source: key,
+                        position,
                         choice,
                         arc,
                         start,
@@ -190,12 +258,20 @@ impl<'space> Expander<'space> {
     }
 
     #[inline]
-    fn flush(&mut self, visit: &mut impl FnMut(Edge)) -> Result<(), Error> {
+    fn flush<const FOLDS: bool>(
+        &mut self,
+        visit: &mut impl FnMut(Edge, &[u64]),
+    ) -> Result<(), Error> {
         let (space, stride) = (self.space, self.space.words + 1);
         let count = std::mem::take(&mut self.record_count);
         let records = &self.records[..count * stride];
-        self.folder
-            .fold(records, &self.sources[..count], &mut self.roots)?;
+        if FOLDS {
+            self.folder
+                .fold(records, Some(&self.sources[..count]), &mut self.roots)?;
+        } else {
+            self.roots.clear();
+            self.roots.resize(count, 0);
+        }
         for fan in self.fans.drain(..) {
             let has_levels = space.fairness_count > 0 && fan.arc.may_accept;
             for (record, root) in (fan.start..).zip(&self.roots[fan.start..fan.end]) {
@@ -208,13 +284,22 @@ impl<'space> Expander<'space> {
                     let met = fan.met | command().map_or(0, |command| space.served[command]);
                     tag |= next_level(space, fan.source, met) << space.location_bits;
                 }
-                visit(Edge {
+                let edge = Edge {
                     source: fan.source,
+                    position: fan.position,
                     target: root << space.tag_bits | tag,
                     may_accept: fan.arc.may_accept,
                     choice: fan.choice,
                     command: command(),
-                });
+                };
+                visit(
+                    edge,
+                    if FOLDS {
+                        &[]
+                    } else {
+                        &records[record * stride..][..space.words]
+                    },
+                );
             }
         }
         Ok(())

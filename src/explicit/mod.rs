@@ -1,4 +1,4 @@
-//! Explicit-state checking of safety and LTL properties, on all cores.
+//! Explicit-state checking of safety and LTL properties, on all cores of one machine or of many.
 //!
 //! A model's commands are compiled to native code over packed states, and its product with a Büchi
 //! automaton is explored in an exact store. A violation is replayed on the transition system before
@@ -17,31 +17,41 @@
 //! ```
 
 mod ample;
+pub mod cluster;
 mod crew;
+mod cycle;
 mod expand;
+mod frontier;
 mod layout;
 mod model;
 mod native;
 mod nested;
 mod owcty;
+mod partition;
 mod path;
 mod plan;
 mod rules;
 mod search;
 mod space;
+mod statistics;
 mod store;
+mod tuning;
 mod values;
 mod word;
+mod worker;
 
 use std::num::NonZeroUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::sync::{Mutex, OnceLock};
 
 use vmt::Trace;
 
 use crate::control::{Control, Stopped, lock};
+use cluster::{Cause, Cluster, Failure};
 pub use model::Model;
+pub use statistics::{Statistics, Tally};
+pub use tuning::{LARGEST_BUFFER, Method, Partitioning, Profile, Setting, Trial, Tuning};
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -99,6 +109,9 @@ pub enum Error {
     Full(&'static str),
     #[error("stopped")]
     Stopped,
+    /// Another rank has failed.
+    #[error("{0}")]
+    Cluster(Failure),
 }
 
 impl From<Stopped> for Error {
@@ -124,6 +137,9 @@ pub struct Progress {
     /// While OWCTY eliminates, how many states may still be on an accepting cycle; zero before.
     pub candidates: AtomicU64,
     first: OnceLock<(u64, u64)>,
+    statistics: Mutex<Statistics>,
+    /// Whether a later search has begun, to which the statistics do not belong.
+    is_later: AtomicBool,
 }
 
 impl Progress {
@@ -133,11 +149,28 @@ impl Progress {
         self.first.get().copied().unwrap_or(current)
     }
 
+    pub fn statistics(&self) -> Statistics {
+        lock(&self.statistics).clone()
+    }
+
+    /// Takes the figures of all ranks at the end of a level.
+    fn record(&self, tallies: Vec<Tally>) {
+        let sum = |figure: fn(&Tally) -> u64| tallies.iter().map(figure).sum();
+        self.states.store(sum(|it| it.states), Relaxed);
+        self.transitions.store(sum(|it| it.transitions), Relaxed);
+        if !self.is_later.load(Relaxed) {
+            let mut statistics = lock(&self.statistics);
+            statistics.levels += 1;
+            statistics.ranks = tallies;
+        }
+    }
+
     fn finish_first(&self) {
         self.first.get_or_init(|| self.counts());
     }
 
     fn restart(&self) {
+        self.is_later.store(self.first.get().is_some(), Relaxed);
         self.states.store(1, Relaxed);
         self.transitions.store(0, Relaxed);
         self.depth.store(0, Relaxed);
@@ -161,7 +194,21 @@ pub struct Request<'a> {
 
 impl Request<'_> {
     pub fn run(&self) -> Result<(), Error> {
-        plan::Plan::run(self)
+        self.run_on(&Cluster::default(), &Tuning::default())
+    }
+
+    /// Runs as one rank of a job. All ranks make the same request, and hear of the same events. If it
+    /// fails on one, it fails on all that still need that one.
+    pub fn run_on(&self, cluster: &Cluster, tuning: &Tuning) -> Result<(), Error> {
+        plan::Plan::run(self, cluster, tuning).inspect_err(|error| {
+            let cause = match error {
+                Error::Unsupported(_) => Some(Cause::Input),
+                Error::Full(_) => Some(Cause::Limit),
+                // A rank that stops fails only those that wait for it. The others may be about to finish.
+                Error::Stopped | Error::Cluster(_) => None,
+            };
+            cluster.say_goodbye(cause.map(|cause| (cause, error.to_string())));
+        })
     }
 }
 
@@ -173,10 +220,21 @@ pub struct Report {
     /// Of the first search: the product for the first liveness property, or else the model.
     pub states: u64,
     pub transitions: u64,
+    pub statistics: Statistics,
 }
 
 /// Checks all properties of a model.
 pub fn check(model: &Model, options: &Options) -> Result<Report, Error> {
+    check_on(model, options, &Cluster::default(), &Tuning::default())
+}
+
+/// Checks all properties of a model, as one rank of a job.
+pub fn check_on(
+    model: &Model,
+    options: &Options,
+    cluster: &Cluster,
+    tuning: &Tuning,
+) -> Result<Report, Error> {
     let properties: Vec<usize> = (0..model.system().properties.len()).collect();
     let report = Mutex::new(Report {
         verdicts: vec![None; properties.len()],
@@ -194,8 +252,9 @@ pub fn check(model: &Model, options: &Options) -> Result<Report, Error> {
             Event::Notice(notice) => lock(&report).notices.push(notice),
         },
     };
-    request.run()?;
+    request.run_on(cluster, tuning)?;
     let mut report = std::mem::take(&mut *lock(&report));
     (report.states, report.transitions) = progress.counts();
+    report.statistics = progress.statistics();
     Ok(report)
 }

@@ -7,13 +7,15 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::crew::{Crew, Frontier, Pass};
-use super::{Error, Progress};
+use super::Error;
+use super::crew::Crew;
+use super::frontier::Frontier;
+use super::worker::Pass;
 
-/// Accepting states of which at least one is on a cycle, or none if there is no accepting cycle. The
-/// exploration must be complete: its counts serve as the first round's.
-pub(super) fn eliminate(crew: &mut Crew, progress: &Progress) -> Result<Frontier, Error> {
-    let (space, uncounted) = (crew.space, Progress::default());
+/// Accepting states that can each be reached from one of them, or none if there is no accepting cycle.
+/// The exploration must be complete: its counts serve as the first round's.
+pub(super) fn eliminate(crew: &mut Crew) -> Result<Frontier, Error> {
+    let (space, progress) = (crew.space, crew.progress);
     let mut previous = None;
     loop {
         let (mut frontier, mut remaining) = crew.sweep(|shard, sources| {
@@ -25,8 +27,8 @@ pub(super) fn eliminate(crew: &mut Crew, progress: &Progress) -> Result<Frontier
         })?;
         while !frontier.is_empty() && remaining > 0 {
             progress.candidates.store(remaining, Relaxed);
-            frontier = crew.advance(frontier, Pass::Eliminate, &uncounted)?;
-            remaining -= frontier.len();
+            frontier = crew.advance(frontier, Pass::Eliminate)?;
+            remaining -= frontier.total;
         }
         if remaining == 0 {
             return Ok(Frontier::default());
@@ -44,7 +46,7 @@ pub(super) fn eliminate(crew: &mut Crew, progress: &Progress) -> Result<Frontier
             return Ok(frontier);
         }
         while !frontier.is_empty() {
-            frontier = crew.advance(frontier, Pass::Reach, &uncounted)?;
+            frontier = crew.advance(frontier, Pass::Reach)?;
         }
     }
 }

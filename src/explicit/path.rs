@@ -1,20 +1,23 @@
 //! Turns what a search has found into a short run.
 //!
 //! The table stores no parents. A shortest path is found by searching again with the levels kept, and
-//! then looking through each level for a predecessor. A path from depth-first search is cut short by
-//! small breadth-first searches, each of which jumps as far along it as it can.
+//! then looking through each level for a predecessor, each rank in its own part. A path from
+//! depth-first search is cut short by small breadth-first searches, each of which jumps as far along it
+//! as it can. Those depend on the path alone, so all ranks arrive at the same run.
 
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::crew::{Crew, Frontier, Pass, together};
+use super::Error;
+use super::crew::{Crew, together};
 use super::expand::Expander;
+use super::frontier::{Chunks, Frontier};
 use super::model::Move;
 use super::nested::Lasso;
 use super::space::Space;
-use super::{Error, Progress};
+use super::worker::Pass;
 use crate::control::lock;
 
 /// How many states the first search for a shortcut may reach.
@@ -26,42 +29,64 @@ const SHORTENING_ROUNDS: usize = 3;
 /// A shortest path from the initial state to one of `goals`, which must be reachable. The table is
 /// overwritten.
 pub(super) fn shortest(crew: &mut Crew, goals: &[u64]) -> Result<Vec<u64>, Error> {
+    let initial = crew.space.initial;
+    if goals.contains(&initial) {
+        return Ok(vec![initial]);
+    }
+    crew.clear()?;
+    let start = crew.alone(initial);
+    let start = crew.visit(start.own)?;
+    Ok(trace(crew, start, Pass::Retrace, goals)?.expect("the goal was reached before"))
+}
+
+/// A shortest path of at least one step from `frontier` to one of `goals`, through states that are not
+/// yet in the table. If there is none, the table has gained all that the frontier reaches.
+pub(super) fn trace(
+    crew: &mut Crew,
+    mut frontier: Frontier,
+    pass: Pass,
+    goals: &[u64],
+) -> Result<Option<Vec<u64>>, Error> {
     let goals: FxHashSet<u64> = goals.iter().copied().collect();
-    let (mut frontier, mut levels) = (crew.start()?, Vec::new());
+    let mut levels = Vec::new();
     let mut path = loop {
-        assert!(!frontier.is_empty(), "the goal was reached before");
-        if let Some(&goal) = frontier.0.iter().flatten().find(|key| goals.contains(key)) {
+        if frontier.is_empty() {
+            return Ok(None);
+        }
+        levels.push(frontier.own.clone());
+        frontier = crew.advance(frontier, pass)?;
+        if let Some(goal) = crew.choose(frontier.own.keys().find(|key| goals.contains(key)))? {
             break vec![goal];
         }
-        let mut kept = frontier.clone();
-        kept.0.shrink_to_fit();
-        levels.push(kept);
-        frontier = crew.advance(frontier, Pass::Explore, &Progress::default())?;
     };
     while let Some(level) = levels.pop() {
         path.push(predecessor(crew, &level, path[path.len() - 1])?);
     }
     path.reverse();
-    Ok(path)
+    Ok(Some(path))
 }
 
-fn predecessor(crew: &mut Crew, level: &Frontier, target: u64) -> Result<u64, Error> {
-    let (chunks, control) = (Mutex::new(level.0.iter()), crew.control);
+fn predecessor(crew: &mut Crew, level: &Chunks, target: u64) -> Result<u64, Error> {
+    let (chunks, control) = (Mutex::new(level.0.iter()), crew.site.control);
     let take = || lock(&chunks).next();
+    let record = crew.workers[0].expander.export(&[target]);
+    let (&tag, state) = record.split_last().expect("a record ends in its tag");
     let found = together(&mut crew.workers, level.0.len() / 4, |worker, is_over| {
         let mut found = None;
         while let Some(chunk) = take().filter(|_| !is_over.load(Relaxed)) {
             control.checkpoint()?;
-            worker.expander.expand::<false>(chunk, |edge| {
-                if edge.target == target {
-                    found = Some(edge.source);
-                    is_over.store(true, Relaxed);
-                }
-            })?;
+            worker
+                .expander
+                .expand_unfolded::<false>(chunk, |edge, words| {
+                    if words[0] == state[0] && edge.target == tag && words == state {
+                        found = Some(edge.source);
+                        is_over.store(true, Relaxed);
+                    }
+                })?;
         }
         Ok(found)
     })?;
-    let found = found.into_iter().flatten().next();
+    let found = crew.choose(found.into_iter().flatten().next())?;
     Ok(found.expect("a state has a predecessor in the level before it"))
 }
 

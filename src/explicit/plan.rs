@@ -4,15 +4,21 @@
 //! and get another only if that one did not show them the whole model. A property is safe only after
 //! a complete search, and unsafe only after its run has been replayed on the system.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
 
 use vmt::guarded::{Claim, ClaimEdge};
 use vmt::{Operator, PropertyKind, Temporal, Term, Terms};
 
+use super::cluster::{Cluster, LEADER};
+use super::crew::Site;
 use super::model::Move;
 use super::search::Search;
 use super::space::{Goal, Space};
-use super::{Error, Event, Request, Verdict};
+use super::tuning::{Setting, Tuning};
+use super::{Error, Event, Options, Progress, Request, Statistics, Verdict};
+use crate::control::lock;
 use crate::evidence::{Rejection, replay, replay_lasso};
 use crate::ltl;
 
@@ -34,6 +40,10 @@ pub(super) fn universal(terms: &mut Terms, accepts: bool) -> Claim {
 
 pub(super) struct Plan<'a> {
     request: &'a Request<'a>,
+    cluster: &'a Cluster,
+    tuning: &'a Tuning,
+    /// For the searches after the first, whose automata have other components.
+    later_setting: Option<Setting>,
     /// The undecided safety properties, each as its position in the request and its bad condition.
     safety: Vec<(usize, Term)>,
     notices: Vec<&'a (String, Term)>,
@@ -41,9 +51,16 @@ pub(super) struct Plan<'a> {
 }
 
 impl<'a> Plan<'a> {
-    pub fn run(request: &'a Request<'a>) -> Result<(), Error> {
+    pub fn run(
+        request: &'a Request<'a>,
+        cluster: &'a Cluster,
+        tuning: &'a Tuning,
+    ) -> Result<(), Error> {
         let mut plan = Plan {
             request,
+            cluster,
+            tuning,
+            later_setting: None,
             safety: Vec::new(),
             notices: request.model.program.notices.iter().collect(),
             has_violation: false,
@@ -120,6 +137,60 @@ impl<'a> Plan<'a> {
         Ok(goal)
     }
 
+    /// Starts a search, once it is sure that all ranks mean the same one. Only the first is tuned.
+    fn start<'space>(
+        &mut self,
+        space: &'space Space,
+        progress: &'space Progress,
+    ) -> Result<Search<'space>, Error>
+    where
+        'a: 'space,
+    {
+        let Request {
+            options,
+            control,
+            properties,
+            ..
+        } = *self.request;
+        let Options {
+            depth,
+            exhaustive,
+            decides_all,
+            ..
+        } = *options;
+        let asked = (properties, depth, exhaustive, decides_all, self.tuning);
+        let meaning = (env!("CARGO_PKG_VERSION"), space.fingerprint, asked);
+        let fingerprint = BuildHasherDefault::<DefaultHasher>::new().hash_one(meaning);
+        let all = self.cluster.gather(vec![fingerprint], control)?;
+        if let Some(rank) = all.iter().position(|it| *it != all[LEADER]) {
+            return Err(Error::Unsupported(format!(
+                "ranks {LEADER} and {rank} differ in their model, their options or their version"
+            )));
+        }
+        let site = Site {
+            cluster: self.cluster,
+            options,
+            control,
+        };
+        if let Some(setting) = &self.later_setting {
+            return Search::new(space, site, setting, progress);
+        }
+        let start = Instant::now();
+        let (setting, trials) = self.tuning.settle(space, site)?;
+        self.later_setting = Some(Setting {
+            weights: None,
+            ..setting.clone()
+        });
+        *lock(&progress.statistics) = Statistics {
+            setting: setting.clone(),
+            tuning_seconds: start.elapsed().as_secs_f64(),
+            trials,
+            state_bytes: space.message_words() * size_of::<u64>(),
+            ..Statistics::default()
+        };
+        Search::new(space, site, &setting, progress)
+    }
+
     /// Searches for the undecided safety properties, and for the liveness property at a position.
     fn search(&mut self, mut goal: Goal, liveness: Option<usize>) -> Result<(), Error> {
         let Request {
@@ -137,7 +208,7 @@ impl<'a> Plan<'a> {
             .extend(notices.iter().map(|it| it.1).chain(model.is_valid));
         let space = Space::new(model, &goal, control)?;
         let is_open = |number: &usize| space.reachable.contains(number);
-        let mut search = Search::new(&space, options, progress, control)?;
+        let mut search = self.start(&space, progress)?;
         let is_deep_enough = || {
             options
                 .depth
@@ -166,7 +237,8 @@ impl<'a> Plan<'a> {
             }
         }
         // A claim is part of its model, so what it hides does not count.
-        let has_seen_all = is_complete && (model.program.claim.is_some() || !search.was_blocked());
+        let has_seen_all =
+            is_complete && (model.program.claim.is_some() || !search.was_blocked()?);
         for (&notice, sighting) in notices.iter().zip(&sightings[safety.len()..]) {
             match sighting {
                 Some(_) => observer(Event::Notice(notice.0.clone())),
@@ -194,19 +266,14 @@ impl<'a> Plan<'a> {
     }
 
     /// The verdict for a liveness property with no accepted run. A system may have no fair run at all.
-    fn liveness_holds(&self) -> Result<Verdict, Error> {
-        let Request {
-            model,
-            options,
-            control,
-            ..
-        } = *self.request;
+    fn liveness_holds(&mut self) -> Result<Verdict, Error> {
+        let Request { model, control, .. } = *self.request;
         if model.is_valid.is_none() {
             return Ok(Verdict::Safe { vacuous: None });
         }
         let goal = self.liveness_goal(Some(&PropertyKind::Justice(Vec::new())))?;
         let (space, progress) = (Space::new(model, &goal, control)?, Default::default());
-        let mut search = Search::new(&space, options, &progress, control)?;
+        let mut search = self.start(&space, &progress)?;
         while !search.is_complete() && search.cycle.is_none() {
             search.advance()?;
         }

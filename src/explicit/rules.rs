@@ -7,7 +7,7 @@ use vmt::{Operator, Term, Terms};
 
 use super::model::number;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub(super) struct Rule {
     pub tests: Vec<Term>,
     /// Empty unless the rule is a command.
@@ -15,7 +15,7 @@ pub(super) struct Rule {
     pub action: Action,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Action {
     /// Make a successor, by the command at this position.
     Command(usize),

@@ -9,13 +9,15 @@
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::crew::{Crew, Frontier, Pass, together};
+use super::crew::{Crew, News, Site, together};
 use super::expand::{Expander, Sighting};
+use super::frontier::{Chunks, Frontier};
 use super::model::Move;
 use super::nested::{Lasso, Nested};
 use super::space::Space;
-use super::{Error, Options, Progress, owcty, path};
-use crate::control::Control;
+use super::tuning::Setting;
+use super::worker::Pass;
+use super::{Error, Options, Progress, cycle, owcty, path};
 
 /// A depth-first look expands one state for every so many that have been explored.
 const LOOK_RATIO: u64 = 64;
@@ -27,7 +29,7 @@ const LARGEST_LOOK: u64 = 1 << 20;
 pub(super) enum Cycle {
     /// At the end of a path from the initial state.
     Rooted(Lasso),
-    /// Through at least one of these states.
+    /// Through at least one of these states, each of which can be reached from one of them.
     Among(Frontier),
 }
 
@@ -49,19 +51,18 @@ pub(super) struct Search<'space> {
 impl<'space> Search<'space> {
     pub fn new(
         space: &'space Space,
-        options: &'space Options,
+        site: Site<'space>,
+        setting: &Setting,
         progress: &'space Progress,
-        control: &'space Control,
     ) -> Result<Search<'space>, Error> {
-        let mut crew = Crew::new(space, options.jobs.get(), control)?;
-        progress.restart();
+        let (mut crew, options) = (Crew::new(space, site, setting, progress)?, site.options);
         Ok(Search {
             frontier: crew.start()?,
             crew,
             options,
             progress,
             scout: Expander::new(space),
-            seed: options.seed.into(),
+            seed: (options.seed ^ (site.cluster.rank() as u64) << 32).into(),
             next_look: FIRST_LOOK,
             sightings: vec![None; space.watched_count],
             cycle: None,
@@ -73,16 +74,17 @@ impl<'space> Search<'space> {
     }
 
     /// Whether the automaton may have kept the search from some state of the model.
-    pub fn was_blocked(&self) -> bool {
-        self.crew.workers.iter().any(|it| it.expander.was_blocked)
+    pub fn was_blocked(&mut self) -> Result<bool, Error> {
+        let here = self.crew.workers.iter().any(|it| it.expander.was_blocked);
+        Ok(self.crew.sum(here.into())? > 0)
     }
 
     /// Explores one more level.
     pub fn advance(&mut self) -> Result<(), Error> {
         let frontier = std::mem::take(&mut self.frontier);
-        self.frontier = self.crew.advance(frontier, Pass::Explore, self.progress)?;
+        self.frontier = self.crew.advance(frontier, Pass::Explore)?;
         self.progress.depth.fetch_add(1, Relaxed);
-        for sighting in self.crew.take_sightings() {
+        for sighting in self.crew.sightings.drain(..) {
             self.sightings[sighting.condition].get_or_insert(sighting);
         }
         let may_look = !self.options.exhaustive && self.options.depth.is_none();
@@ -90,13 +92,12 @@ impl<'space> Search<'space> {
         if self.cycle.is_some() || !self.crew.space.has_accepting_component() {
             return Ok(());
         }
-        if let Some(state) = self.crew.self_loop() {
-            self.cycle = Some(Cycle::Among(Frontier(vec![vec![state]])));
+        if let Some(state) = self.crew.self_loop {
+            self.cycle = Some(Cycle::Among(self.crew.alone(state)));
         } else if may_look && states >= self.next_look && !self.is_complete() {
             self.next_look = 2 * states;
-            self.cycle = self
-                .look(FIRST_LOOK + states / LOOK_RATIO)?
-                .map(Cycle::Rooted);
+            let lasso = self.look(None, FIRST_LOOK + self.fair_budget())?;
+            self.cycle = lasso.map(Cycle::Rooted);
         }
         Ok(())
     }
@@ -104,23 +105,50 @@ impl<'space> Search<'space> {
     /// Settles whether there is an accepting cycle, once exploration is complete.
     pub fn conclude(&mut self) -> Result<(), Error> {
         if self.cycle.is_none() && self.crew.space.has_accepting_component() {
-            let survivors = owcty::eliminate(&mut self.crew, self.progress)?;
+            let survivors = owcty::eliminate(&mut self.crew)?;
             self.cycle = (!survivors.is_empty()).then_some(Cycle::Among(survivors));
         }
         Ok(())
     }
 
-    fn look(&mut self, budget: u64) -> Result<Option<Lasso>, Error> {
-        let (space, control, budget) =
-            (self.crew.space, self.crew.control, budget.min(LARGEST_LOOK));
+    /// What a look may cost a rank, beside its share of the states so far.
+    fn fair_budget(&self) -> u64 {
+        self.progress.states.load(Relaxed) / LOOK_RATIO / self.crew.site.cluster.ranks() as u64
+    }
+
+    /// The shortest lasso that any thread of any rank finds, from its rank's `roots` or else from the
+    /// initial state.
+    fn look(&mut self, roots: Option<&Chunks>, budget: u64) -> Result<Option<Lasso>, Error> {
+        let (space, site, budget) = (self.crew.space, self.crew.site, budget.min(LARGEST_LOOK));
+        let initial = Chunks::from_iter([space.initial]);
         let lassos = together(&mut self.crew.workers, usize::MAX, |_, _| {
             let (mut expander, seed) = (Expander::new(space), self.seed.fetch_add(1, Relaxed));
-            Nested::new(space, &mut expander, control, seed, budget).search([space.initial])
+            let search = Nested::new(space, &mut expander, site.control, seed, budget);
+            search.search(roots.unwrap_or(&initial).keys())
         })?;
-        Ok(lassos
+        let own = lassos
             .into_iter()
             .flatten()
-            .min_by_key(|it| it.states.len()))
+            .min_by_key(|it| it.states.len());
+        let lengths = self
+            .crew
+            .gather(own.iter().map(|it| it.states.len() as u64).collect())?;
+        let finders = (0..lengths.len()).filter(|&rank| !lengths[rank].is_empty());
+        let Some(winner) = finders.min_by_key(|&rank| lengths[rank][0]) else {
+            return Ok(None);
+        };
+        let news = own
+            .filter(|_| winner == site.cluster.rank())
+            .map(|lasso| News {
+                numbers: vec![lasso.loop_start as u64],
+                states: lasso.states,
+            });
+        let News { numbers, states } = self
+            .crew
+            .share(news.unwrap_or_default())?
+            .swap_remove(winner);
+        let loop_start = numbers[0] as usize;
+        Ok(Some(Lasso { states, loop_start }))
     }
 
     /// The moves of a shortest run to a sighting, the last of which gives only its inputs. This ends
@@ -137,26 +165,29 @@ impl<'space> Search<'space> {
 
     /// The moves of a short lasso, and the step at which its cycle starts. This ends the search.
     pub fn lasso(&mut self, cycle: Cycle) -> Result<(Vec<Move>, usize), Error> {
-        let (space, control) = (self.crew.space, self.crew.control);
-        let states = self.progress.states.load(Relaxed);
         let lasso = match cycle {
-            Cycle::Rooted(lasso) => path::shorten(space, &mut self.scout, &lasso)?,
-            Cycle::Among(survivors) => match self
-                .look(states / LOOK_RATIO * u64::from(survivors.len() > 1))?
-            {
-                Some(lasso) => path::shorten(space, &mut self.scout, &lasso)?,
-                None => {
-                    let search =
-                        Nested::new(space, &mut self.scout, control, self.options.seed, u64::MAX);
-                    let lasso = search.search(survivors.0.into_iter().flatten())?;
-                    let lasso = lasso.expect("a cycle passes through a survivor");
-                    let lasso = path::shorten(space, &mut self.scout, &lasso)?;
-                    let cycle = &lasso.states[lasso.loop_start..];
-                    Lasso::join(path::shortest(&mut self.crew, cycle)?, cycle)
-                }
-            },
+            Cycle::Rooted(lasso) => path::shorten(self.crew.space, &mut self.scout, &lasso)?,
+            Cycle::Among(survivors) => self.lasso_among(survivors)?,
         };
-        let moves = path::moves(space, &mut self.scout, &lasso.states)?;
+        let moves = path::moves(self.crew.space, &mut self.scout, &lasso.states)?;
         Ok((moves, lasso.loop_start))
+    }
+
+    /// Tries the cheap ways first, which one thread can take alone.
+    fn lasso_among(&mut self, survivors: Frontier) -> Result<Lasso, Error> {
+        let (space, budget) = (self.crew.space, self.fair_budget());
+        if survivors.total > 1
+            && let Some(lasso) = self.look(None, budget)?
+        {
+            return path::shorten(space, &mut self.scout, &lasso);
+        }
+        let cycle = match self.look(Some(&survivors.own), 4 * budget)? {
+            Some(lasso) => {
+                let mut lasso = path::shorten(space, &mut self.scout, &lasso)?;
+                lasso.states.split_off(lasso.loop_start)
+            }
+            None => cycle::through(&mut self.crew, survivors)?,
+        };
+        Ok(Lasso::join(path::shortest(&mut self.crew, &cycle)?, &cycle))
     }
 }

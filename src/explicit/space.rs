@@ -4,6 +4,10 @@
 //! location. At level `k > 0` a run waits for the `k`th fairness condition, and a state accepts if it
 //! is at level 0 in an accepting location. (Choueka, "Theories of automata on ω-tapes", 1974.)
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use petgraph::algo::kosaraju_scc;
+use petgraph::graphmap::DiGraphMap;
 use vmt::guarded::Claim;
 use vmt::{Operator, Term, Terms};
 
@@ -12,7 +16,7 @@ use super::model::{Model, require_word};
 use super::native::Native;
 use super::rules::{Action, Rule, flatten};
 use super::store::{Folder, Tree};
-use super::word::{bits_for, mask};
+use super::word::{bits_for, mask, width};
 use super::{Error, ample, values};
 use crate::control::Control;
 use crate::ltl::{Components, Strength};
@@ -33,7 +37,7 @@ pub(super) struct Goal {
     pub may_reduce: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Arc {
     pub target: u32,
     /// The number of the condition that is its guard.
@@ -48,6 +52,8 @@ pub(super) struct Location {
     pub arcs: Vec<Arc>,
     pub is_accepting: bool,
     pub strength: Strength,
+    /// No arc leads to a lower one.
+    pub component: usize,
 }
 
 pub(super) struct Space {
@@ -56,6 +62,7 @@ pub(super) struct Space {
     pub words: usize,
     pub initial: u64,
     pub locations: Vec<Location>,
+    pub component_count: usize,
     pub location_bits: u32,
     /// Those of the location and the level.
     pub tag_bits: u32,
@@ -75,6 +82,8 @@ pub(super) struct Space {
     pub served: Vec<u64>,
     /// By command, its ample group.
     pub groups: Option<Vec<u32>>,
+    /// A hash of all that decides the edges and the words of a state, for ranks to compare.
+    pub fingerprint: u64,
 }
 
 /// Numbers conditions, and collects their rules.
@@ -108,6 +117,7 @@ impl Conditions<'_> {
             arcs: Vec::new(),
             is_accepting,
             strength: components.strength(position),
+            component: 0,
         };
         let mut locations: Vec<_> = automaton
             .accepting
@@ -115,6 +125,13 @@ impl Conditions<'_> {
             .enumerate()
             .map(location)
             .collect();
+        let loops = (0..locations.len()).map(|position| (position, position));
+        let graph = DiGraphMap::<usize, ()>::from_edges(loops.chain(pairs));
+        for (component, members) in kosaraju_scc(&graph).into_iter().rev().enumerate() {
+            members
+                .iter()
+                .for_each(|&it| locations[it].component = component);
+        }
         for edge in &automaton.edges {
             locations[edge.source].arcs.push(Arc {
                 target: edge.target as u32,
@@ -174,8 +191,15 @@ impl Space {
             mut rules, count, ..
         } = conditions;
         let variables = program.variables.iter().map(|variable| variable.term);
+        let mut hasher = DefaultHasher::new();
         for term in terms.cone(rules.iter().flat_map(Rule::roots).chain(variables)) {
             require_word(terms, term)?;
+            let parts = (
+                terms.operator(term),
+                terms.operands(term),
+                terms.value(term),
+            );
+            (term, width(terms, term), parts).hash(&mut hasher);
         }
         let domains = values::analyse(terms, &program.variables, &mut rules);
         let location_bits = bits_for(locations.len() as u64 - 1);
@@ -184,7 +208,8 @@ impl Space {
         let room = u64::BITS - 1 - tag_bits;
         let layout = Layout::new(terms, program, &domains, room);
         let tree = Tree::new(layout.words(), room)?;
-        let root = Folder::new(&tree).fold_alone(&layout.initial)?;
+        let mut roots = Vec::new();
+        Folder::new(&tree).fold(&[&layout.initial[..], &[0]].concat(), None, &mut roots)?;
         let has_rule = |&number: &usize| {
             deadlocks.contains(&number)
                 || rules
@@ -197,11 +222,25 @@ impl Space {
             let others: Vec<Rule> = rules.iter().filter(|it| !is_guard(it)).cloned().collect();
             ample::groups(terms, &others, &guards, program.commands.len())
         });
+        let served: Vec<u64> = program.commands.iter().map(served).collect();
+        for variable in &program.variables {
+            (variable.initial, layout.fields[&variable.term]).hash(&mut hasher);
+        }
+        for location in &locations {
+            (&location.arcs, location.is_accepting).hash(&mut hasher);
+        }
+        (&rules, &model.inputs, automaton.initial, goal.watched.len()).hash(&mut hasher);
+        (&deadlocks, &recurring, &served, &groups).hash(&mut hasher);
         Ok(Space {
             native: Native::compile(terms, &layout, &model.inputs, &rules, count, control)?,
             tree,
             words: layout.words(),
-            initial: root << tag_bits | automaton.initial as u64,
+            initial: roots[0] << tag_bits | automaton.initial as u64,
+            component_count: locations
+                .iter()
+                .map(|it| it.component + 1)
+                .max()
+                .unwrap_or(1),
             locations,
             location_bits,
             tag_bits,
@@ -209,11 +248,12 @@ impl Space {
             stutters: model.deadlock.is_some() && goal.automaton.is_some(),
             watched_count: goal.watched.len(),
             reachable: (0..goal.watched.len()).filter(has_rule).collect(),
-            served: program.commands.iter().map(served).collect(),
+            served,
             deadlocks,
             recurring,
             fairness_count: fairness_count as u32,
             groups: groups.flatten(),
+            fingerprint: hasher.finish(),
         })
     }
 
@@ -236,6 +276,21 @@ impl Space {
     #[inline]
     pub fn may_accept(&self, key: u64) -> bool {
         self.locations[self.location_of(key)].strength != Strength::Rejecting
+    }
+
+    /// Adds to the count of each component the states that lie in it.
+    #[inline]
+    pub fn count_by_component(&self, keys: &[u64], counts: &mut [u64]) {
+        match counts {
+            [only] => *only += keys.len() as u64,
+            _ => (keys.iter())
+                .for_each(|&key| counts[self.locations[self.location_of(key)].component] += 1),
+        }
+    }
+
+    /// What a state takes in a parcel: its key if that means the same on every rank, or else a record.
+    pub fn message_words(&self) -> usize {
+        self.words + usize::from(self.words > 1)
     }
 
     pub fn has_accepting_component(&self) -> bool {

@@ -139,7 +139,7 @@ fn a_formula_can_be_about_a_circuit() {
     for refused in [
         &["--ltl", "F count"][..],
         &["--deadlock"],
-        &["--ltl", "true", "--engine", "bmc"],
+        &["--exhaustive", "--engine", "bmc"],
     ] {
         assert_eq!(verify(&[&[&*path], refused].concat()).0, 2);
     }

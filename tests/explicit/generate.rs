@@ -8,6 +8,12 @@ pub const FUTURE: &[Temporal] = {
     &[Next, Eventually, Always, Until, WeakUntil, Release]
 };
 
+/// A generator for each of `count` cases, with its seed.
+pub fn cases(count: u64) -> impl Iterator<Item = (u64, Rng)> {
+    let rounds = std::env::var("EXPLICIT_ROUNDS").map_or(1, |text| text.parse().unwrap());
+    (0..count * rounds).map(|seed| (seed, Rng::with_seed(seed)))
+}
+
 pub fn pick<Item: Clone>(random: &mut Rng, items: &[Item]) -> Item {
     items[random.usize(..items.len())].clone()
 }

@@ -11,14 +11,9 @@ mod reference;
 mod search;
 mod systems;
 
+use generate::cases;
 use latchkey::explicit::{Model, Options, Report, Verdict, check};
 use vmt::guarded::Program;
-
-/// A generator for each of `count` cases, with its seed.
-fn cases(count: u64) -> impl Iterator<Item = (u64, fastrand::Rng)> {
-    let rounds = std::env::var("EXPLICIT_ROUNDS").map_or(1, |text| text.parse().unwrap());
-    (0..count * rounds).map(|seed| (seed, fastrand::Rng::with_seed(seed)))
-}
 
 fn options(jobs: usize, exhaustive: bool) -> Options {
     Options {

@@ -16,13 +16,13 @@ const PREFETCH_DISTANCE: usize = 24;
 
 /// Every bit of the result depends on every bit of the key.
 #[inline]
-fn hash(key: u64) -> u64 {
+pub(super) fn hash(key: u64) -> u64 {
     let product = u128::from(key ^ 0x243f_6a88_85a3_08d3) * 0x9e37_79b9_7f4a_7c15;
     (product as u64 ^ (product >> 64) as u64).wrapping_mul(0xd6e8_feb8_6659_fd93)
 }
 
 /// A position below `length`, which grows with `hash`.
 #[inline]
-fn scale(hash: u64, length: usize) -> usize {
+pub(super) fn scale(hash: u64, length: usize) -> usize {
     ((u128::from(hash) * length as u128) >> 64) as usize
 }

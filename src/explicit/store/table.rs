@@ -16,7 +16,7 @@ use crate::explicit::Error;
 
 const SLOTS: usize = 7;
 const FIRST_BUCKETS: usize = 64;
-/// Up to this size in all the table is kept sparse, for speed, and beyond it dense.
+/// Up to this size on all ranks together the table is kept sparse, for speed, and beyond it dense.
 const ROOMY_BYTES: usize = 256 << 20;
 
 /// The mark of a state that has left the current set. Any other is one more than its count.
@@ -59,6 +59,8 @@ pub(in crate::explicit) struct Aligned(pub Mutex<Shard>);
 pub(in crate::explicit) struct Shard {
     buckets: Pages<Bucket>,
     shard_bits: u32,
+    /// Below this many buckets it is kept sparse.
+    roomy_buckets: usize,
     length: usize,
     surplus: FxHashMap<u64, u64>,
 }
@@ -67,13 +69,15 @@ impl Table {
     /// The bit of a message that says to count its edge. The rest of the message is a key.
     pub const COUNTED: u64 = 1 << 63;
 
-    /// A table with enough shards that these threads seldom want the same one.
-    pub fn new(threads: usize) -> Result<Table, Error> {
+    /// A table with enough shards that these threads seldom want the same one. It holds the states of
+    /// one among `ranks`.
+    pub fn new(threads: usize, ranks: usize) -> Result<Table, Error> {
         let shard_bits = (8 * threads).next_power_of_two().ilog2().clamp(4, 9);
         let shard = |_| {
             Ok(Aligned(Mutex::new(Shard {
                 buckets: Pages::new(FIRST_BUCKETS)?,
                 shard_bits,
+                roomy_buckets: (ROOMY_BYTES / size_of::<Bucket>() / ranks) >> shard_bits,
                 length: 0,
                 surplus: FxHashMap::default(),
             })))
@@ -208,7 +212,7 @@ impl Shard {
     }
 
     fn is_roomy(&self) -> bool {
-        (self.buckets.len() * size_of::<Bucket>()) << self.shard_bits < ROOMY_BYTES
+        self.buckets.len() < self.roomy_buckets
     }
 
     fn capacity(&self) -> usize {

@@ -5,6 +5,7 @@
 //! its source, and a batch is done one node at a time. A state of one word is its own root.
 //! (Laarman, van de Pol and Weber, "Parallel recursive state compression for free", SPIN 2011.)
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use super::interner::Interner;
@@ -59,33 +60,29 @@ impl Tree {
 /// One thread's way into a tree. It remembers the batch of sources that it unfolded last.
 pub(in crate::explicit) struct Folder<'tree> {
     tree: &'tree Tree,
-    /// By node, then by source.
-    source_numbers: Vec<Vec<u32>>,
-    source_words: Vec<Vec<u64>>,
-    /// By node, then by successor.
-    numbers: Vec<Vec<u32>>,
+    /// By node.
+    columns: Vec<Column>,
     requests: Vec<(usize, u64)>,
+}
+
+/// One node, in every state of a batch.
+#[derive(Clone, Default)]
+struct Column {
+    source_numbers: Vec<u32>,
+    source_words: Vec<u64>,
+    /// A bit for each record in which the node changes.
+    changes: Vec<u64>,
+    /// By record, but set only where it changes.
+    numbers: Vec<u32>,
 }
 
 impl<'tree> Folder<'tree> {
     pub fn new(tree: &'tree Tree) -> Folder<'tree> {
         Folder {
             tree,
-            source_numbers: vec![Vec::new(); tree.nodes.len()],
-            source_words: vec![Vec::new(); tree.nodes.len()],
-            numbers: vec![Vec::new(); tree.nodes.len()],
+            columns: vec![Column::default(); tree.nodes.len()],
             requests: Vec::new(),
         }
-    }
-
-    /// The root of a state that has no source.
-    pub fn fold_alone(&mut self, state: &[u64]) -> Result<u64, Error> {
-        for (words, numbers) in self.source_words.iter_mut().zip(&mut self.source_numbers) {
-            (*words, *numbers) = (vec![0], vec![0]);
-        }
-        let mut roots = Vec::new();
-        self.fold_with::<true>(&[state, &[0]].concat(), &[0], &mut roots)?;
-        Ok(roots[0])
     }
 
     /// Replaces the roots in `states` by their words, one state after another.
@@ -94,22 +91,32 @@ impl<'tree> Folder<'tree> {
             return;
         };
         let (bits, words, count) = (self.tree.bits, self.tree.words, states.len());
-        let split = |numbers: &mut [Vec<u32>], pairs: &[u64], left: usize, right: usize| {
-            numbers[left].clear();
-            numbers[left].extend(pairs.iter().map(|pair| (pair >> bits) as u32));
-            numbers[right].clear();
-            numbers[right].extend(pairs.iter().map(|pair| (pair & ((1 << bits) - 1)) as u32));
+        let split = |columns: &mut [Column], pairs: &[u64], left: usize, right: usize| {
+            for (child, shift) in [(left, bits), (right, 0)] {
+                let numbers = &mut columns[child].source_numbers;
+                numbers.clear();
+                numbers.extend(
+                    pairs
+                        .iter()
+                        .map(|pair| (pair >> shift & ((1 << bits) - 1)) as u32),
+                );
+            }
         };
-        split(&mut self.source_numbers, states, left, right);
+        split(&mut self.columns, states, left, right);
         states.resize(count * words, 0);
         for (position, (node, interner)) in self.tree.nodes.iter().enumerate().rev() {
-            let column = &mut self.source_words[position];
-            column.resize(count, 0);
-            interner.look_up(&self.source_numbers[position], column);
+            let (children, rest) = self.columns.split_at_mut(position);
+            let Column {
+                source_numbers,
+                source_words,
+                ..
+            } = &mut rest[0];
+            source_words.resize(count, 0);
+            interner.look_up(source_numbers, source_words);
             match *node {
-                Node::Pair(left, right) => split(&mut self.source_numbers, column, left, right),
+                Node::Pair(left, right) => split(children, source_words, left, right),
                 Node::Leaf(word) => {
-                    for (state, &value) in states.chunks_exact_mut(words).zip(&*column) {
+                    for (state, &value) in states.chunks_exact_mut(words).zip(&*source_words) {
                         state[word] = value;
                     }
                 }
@@ -117,55 +124,118 @@ impl<'tree> Folder<'tree> {
         }
     }
 
-    /// Sets `roots` to those of the successor records, given the position of each one's source.
+    /// Sets `roots` to those of the records, given the position of each one's source. Records with no
+    /// sources are compared with their neighbours, which are often their siblings.
     pub fn fold(
         &mut self,
         records: &[u64],
-        sources: &[u32],
+        sources: Option<&[u32]>,
         roots: &mut Vec<u64>,
     ) -> Result<(), Error> {
-        self.fold_with::<false>(records, sources, roots)
-    }
-
-    fn fold_with<const IS_ALONE: bool>(
-        &mut self,
-        records: &[u64],
-        sources: &[u32],
-        roots: &mut Vec<u64>,
-    ) -> Result<(), Error> {
-        self.requests
-            .resize(self.requests.len().max(sources.len()), (0, 0));
+        let stride = self.tree.words + 1;
         for (position, (node, interner)) in self.tree.nodes.iter().enumerate() {
-            self.column(*node, records, roots);
-            let (words, known) = (&self.source_words[position], &self.source_numbers[position]);
-            let numbers = &mut self.numbers[position];
-            numbers.resize(sources.len(), 0);
-            let mut changed = 0;
-            for (record, (&word, &source)) in roots.iter().zip(sources).enumerate() {
-                numbers[record] = known[source as usize];
-                self.requests[changed] = (record, word);
-                changed += usize::from(IS_ALONE || word != words[source as usize]);
+            let (children, rest) = self.columns.split_at_mut(position);
+            let column = &mut rest[0];
+            column.changes.clear();
+            self.requests.clear();
+            match *node {
+                Node::Leaf(word) => {
+                    column.compare(records.chunks_exact(stride).map(|it| it[word]), sources);
+                    let request = |record| {
+                        self.requests
+                            .push((record, records[record * stride + word]))
+                    };
+                    for_each_one(&column.changes, request);
+                }
+                Node::Pair(left, right) => {
+                    let halves = children[left].changes.iter().zip(&children[right].changes);
+                    column
+                        .changes
+                        .extend(halves.map(|(left, right)| left | right));
+                    let mut pair =
+                        pairs([&children[left], &children[right]], self.tree.bits, sources);
+                    for_each_one(&column.changes, |record| {
+                        self.requests.push((record, pair(record)))
+                    });
+                }
             }
-            if changed > 0 {
-                interner.number(&mut self.requests[..changed], numbers)?;
+            column.numbers.resize(records.len() / stride, 0);
+            if !self.requests.is_empty() {
+                interner.number(&mut self.requests, &mut column.numbers)?;
             }
         }
-        self.column(self.tree.root, records, roots);
+        roots.clear();
+        match self.tree.root {
+            Node::Leaf(word) => roots.extend(records.chunks_exact(stride).map(|it| it[word])),
+            Node::Pair(left, right) => {
+                let halves = [&self.columns[left], &self.columns[right]];
+                roots.extend((0..records.len() / stride).map(pairs(
+                    halves,
+                    self.tree.bits,
+                    sources,
+                )));
+            }
+        }
         Ok(())
     }
+}
 
-    /// Sets `column` to the word of a node in each record. Its children have been numbered.
-    fn column(&self, node: Node, records: &[u64], column: &mut Vec<u64>) {
-        column.clear();
-        match node {
-            Node::Leaf(word) => {
-                column.extend(records.chunks_exact(self.tree.words + 1).map(|it| it[word]));
+impl Column {
+    /// Marks the records whose word differs from that of their source, or else of their neighbour.
+    #[inline]
+    fn compare(&mut self, words: impl Iterator<Item = u64>, sources: Option<&[u32]>) {
+        match sources {
+            Some(sources) => {
+                let differs =
+                    |(word, &source): (u64, &u32)| word != self.source_words[source as usize];
+                pack(words.zip(sources).map(differs), &mut self.changes);
             }
-            Node::Pair(left, right) => {
-                let pairs = self.numbers[left].iter().zip(&self.numbers[right]);
-                let bits = self.tree.bits;
-                column.extend(pairs.map(|(&high, &low)| u64::from(high) << bits | u64::from(low)));
+            None => {
+                let mut previous = None;
+                pack(
+                    words.map(|word| previous.replace(word) != Some(word)),
+                    &mut self.changes,
+                );
             }
+        }
+    }
+}
+
+/// Gives a node's word in a record, from the numbers of its children. It must be asked in order, for
+/// at least the records in which a child changes.
+#[inline]
+fn pairs(children: [&Column; 2], bits: u32, sources: Option<&[u32]>) -> impl FnMut(usize) -> u64 {
+    let mut numbers = [0; 2];
+    move |record| {
+        for (number, child) in numbers.iter_mut().zip(children) {
+            let unchanged = sources.map_or(*number, |it| child.source_numbers[it[record] as usize]);
+            let has_changed = child.changes[record / 64] >> (record % 64) & 1 == 1;
+            *number = select_unpredictable(has_changed, child.numbers[record], unchanged);
+        }
+        u64::from(numbers[0]) << bits | u64::from(numbers[1])
+    }
+}
+
+#[inline]
+fn pack(bits: impl Iterator<Item = bool>, blocks: &mut Vec<u64>) {
+    let (mut block, mut filled) = (0, 0);
+    bits.for_each(|bit| {
+        block |= u64::from(bit) << filled;
+        filled += 1;
+        if filled == u64::BITS {
+            blocks.push(block);
+            (block, filled) = (0, 0);
+        }
+    });
+    blocks.push(block);
+}
+
+#[inline]
+fn for_each_one(blocks: &[u64], mut visit: impl FnMut(usize)) {
+    for (position, &(mut block)) in blocks.iter().enumerate() {
+        while block != 0 {
+            visit(position * 64 + block.trailing_zeros() as usize);
+            block &= block - 1;
         }
     }
 }
