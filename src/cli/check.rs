@@ -253,14 +253,16 @@ impl Listener<Message> for Heard {
 pub fn run(arguments: Arguments, json: bool) -> miette::Result<u8> {
     let (outputs, model) = (arguments.outputs.clone(), arguments.model().to_owned());
     outputs.check_paths(&arguments.verilog.files(&model))?;
-    let mut solved = solve(arguments)?;
+    let mut solved = explicit::solve(arguments, json, |it| {
+        (&mut it.limits, &mut it.jobs, &it.explicit)
+    })?;
     outputs.shorten(&mut solved);
     let mut summary = Summary::new(&solved, outputs.deliver(&solved));
     if let Some(path) = &outputs.junit {
         summary.deliver_junit(path, &model.to_string_lossy());
     }
     if json {
-        print_json(&summary)?;
+        print_json(&explicit::explained(&summary, &solved))?;
     } else {
         print(|out| summary.write(out))?;
     }
