@@ -3,10 +3,12 @@
 //! The edges of a state depend on that state alone, and come in a fixed order. Parallel arcs of the
 //! automaton give one edge, but each counts as a transition, as in the published figures.
 
+use std::iter::repeat_n;
+
 use super::Error;
 use super::ample::NO_GROUP;
 use super::space::{Arc, Space};
-use super::store::{Folder, Table};
+use super::store::{Folder, Table, secluded};
 use super::word::mask;
 
 /// Successors are folded and handed on once there are this many, so that they stay in the cache.
@@ -96,8 +98,8 @@ impl<'space> Expander<'space> {
             record_count: 0,
             roots: Vec::new(),
             fans: Vec::new(),
-            conditions: vec![0; space.native.condition_words],
-            unseen: unseen.collect(),
+            conditions: secluded(repeat_n(0, space.native.condition_words)),
+            unseen: secluded(unseen),
             sightings: Vec::new(),
             transitions: 0,
             was_blocked: false,

@@ -5,6 +5,7 @@
 //! rank's is sent in parcels; while that rank has no room, the thread takes in the parcels of others.
 
 use std::hint::select_unpredictable;
+use std::iter::repeat_n;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::time::Duration;
@@ -14,7 +15,7 @@ use super::expand::{BATCH, Expander};
 use super::frontier::{CHUNK, Chunks};
 use super::partition::Partition;
 use super::space::Space;
-use super::store::Table;
+use super::store::{Table, secluded};
 use super::tuning::{self, Online};
 use super::{Error, Progress};
 use crate::control::{Control, lock};
@@ -80,13 +81,13 @@ impl<'space> Worker<'space> {
     pub fn new(space: &'space Space, shards: usize, ranks: usize) -> Worker<'space> {
         Worker {
             expander: Expander::new(space),
-            outboxes: vec![Vec::new(); shards + ranks],
+            outboxes: secluded(repeat_n(Vec::new(), shards + ranks)),
             messages: Vec::new(),
             sources: Vec::new(),
             next: Chunks::default(),
             self_loop: None,
             tuner: None,
-            component_states: vec![0; space.component_count],
+            component_states: secluded(repeat_n(0, space.component_count)),
             transitions: 0,
             cross_transitions: 0,
             waiting: Duration::ZERO,

@@ -8,6 +8,7 @@ mod pages;
 mod table;
 mod tree;
 
+pub(super) use pages::secluded;
 pub(super) use table::{Shard, Table};
 pub(super) use tree::{Folder, Tree};
 

@@ -11,6 +11,8 @@ use memmap2::MmapMut;
 use crate::explicit::Error;
 
 pub(super) const HUGE_PAGE: usize = 2 << 20;
+/// Processors fetch cache lines two at a time.
+const LINE_PAIR: usize = 128;
 
 /// A type that has no destructor, and of which all zero bytes are a value.
 ///
@@ -20,6 +22,15 @@ pub(super) unsafe trait Zeroed {}
 
 // SAFETY: it is an integer.
 unsafe impl Zeroed for std::sync::atomic::AtomicU64 {}
+
+/// A vector that one thread writes all the time, on cache lines of its own. Small blocks that are
+/// allocated together share a line, which would then travel between cores at every write.
+pub(in crate::explicit) fn secluded<Item>(items: impl Iterator<Item = Item>) -> Vec<Item> {
+    let mut items: Vec<Item> = items.collect();
+    let bytes = (size_of_val(&items[..]) + LINE_PAIR).next_power_of_two();
+    items.reserve_exact(bytes / size_of::<Item>() - items.len());
+    items
+}
 
 pub(super) struct Pages<Item> {
     map: MmapMut,

@@ -9,6 +9,7 @@ use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use super::interner::Interner;
+use super::secluded;
 use crate::explicit::Error;
 
 #[derive(Clone, Copy)]
@@ -66,7 +67,7 @@ pub(in crate::explicit) struct Folder<'tree> {
 }
 
 /// One node, in every state of a batch.
-#[derive(Clone, Default)]
+#[derive(Default)]
 struct Column {
     source_numbers: Vec<u32>,
     source_words: Vec<u64>,
@@ -80,7 +81,7 @@ impl<'tree> Folder<'tree> {
     pub fn new(tree: &'tree Tree) -> Folder<'tree> {
         Folder {
             tree,
-            columns: vec![Column::default(); tree.nodes.len()],
+            columns: secluded(tree.nodes.iter().map(|_| Column::default())),
             requests: Vec::new(),
         }
     }
