@@ -67,7 +67,7 @@ impl<'space> Crew<'space> {
     ) -> Result<Self, Error> {
         let (threads, ranks) = (site.options.jobs.get(), site.cluster.ranks());
         let table = Table::new(threads, setting.ranks)?;
-        let worker = |_| Worker::new(space, table.shards.len(), ranks);
+        let worker = |number| Worker::new(space, number, table.shards.len(), ranks);
         let mut workers: Vec<Worker> = (0..threads).map(worker).collect();
         let seed = site.options.seed.wrapping_add(site.cluster.rank() as u64);
         workers[0].tuner = (setting.is_online).then(|| Online::new(ranks, threads, seed));
@@ -148,7 +148,9 @@ impl<'space> Crew<'space> {
         let Site {
             cluster, control, ..
         } = self.site;
+        let (threads, workers) = (frontier.own.0.len() / CHUNKS_PER_THREAD, self.workers.len());
         let level = Level {
+            keepers: if threads >= workers { workers } else { 1 },
             pass,
             space: self.space,
             table: &self.table,
@@ -158,7 +160,6 @@ impl<'space> Crew<'space> {
             progress: self.progress,
             control,
         };
-        let threads = frontier.own.0.len() / CHUNKS_PER_THREAD;
         let chunks = Mutex::new(frontier.own.0.into_iter());
         together(&mut self.workers, threads, |worker, has_failed| {
             worker.expand(&level, || lock(&chunks).next(), has_failed)

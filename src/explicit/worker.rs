@@ -1,8 +1,9 @@
 //! One thread's part in a level.
 //!
 //! It takes chunks of the frontier, and sorts the targets of their edges into an outbox for each shard
-//! and for each other rank. A shard's outbox is delivered when it is full and the shard is free. A
-//! rank's is sent in parcels; while that rank has no room, the thread takes in the parcels of others.
+//! and for each other rank. A shard's outbox goes, when it is full, to the thread that keeps the shard.
+//! A rank's is sent in parcels; while that rank has no room, the thread takes in the parcels of others.
+//! A thread empties all mailboxes after it has last filled one, so no message outlives its level.
 
 use std::hint::select_unpredictable;
 use std::iter::repeat_n;
@@ -22,6 +23,8 @@ use crate::control::{Control, lock};
 
 /// At this size of an outbox, a thread waits for the shard.
 const OVERFULL: usize = 1 << 18;
+/// At this size of a mailbox, its keeper is busy, and a thread delivers for itself.
+const FULL_MAILBOX: usize = 1 << 14;
 /// In a record that stays on its rank, the position of its source lies this far up the last word.
 const SOURCE_SHIFT: u32 = 48;
 
@@ -46,6 +49,8 @@ pub(super) struct Level<'a> {
     pub cluster: &'a Cluster,
     /// Absent on one machine.
     pub partition: Option<&'a Partition>,
+    /// How many threads divide the shards among them. One means that each delivers to all.
+    pub keepers: usize,
     pub pace: &'a Pace,
     pub progress: &'a Progress,
     pub control: &'a Control,
@@ -61,6 +66,8 @@ pub(super) struct Pace {
 #[repr(align(128))]
 pub(super) struct Worker<'space> {
     pub expander: Expander<'space>,
+    /// Among the workers of its rank.
+    number: usize,
     /// By shard, and then by rank.
     outboxes: Vec<Vec<u64>>,
     /// Scratch space for records on their way into the outboxes of the shards.
@@ -78,9 +85,10 @@ pub(super) struct Worker<'space> {
 }
 
 impl<'space> Worker<'space> {
-    pub fn new(space: &'space Space, shards: usize, ranks: usize) -> Worker<'space> {
+    pub fn new(space: &'space Space, number: usize, shards: usize, ranks: usize) -> Worker<'space> {
         Worker {
             expander: Expander::new(space),
+            number,
             outboxes: secluded(repeat_n(Vec::new(), shards + ranks)),
             messages: Vec::new(),
             sources: Vec::new(),
@@ -263,10 +271,35 @@ impl<'space> Worker<'space> {
             None => level.pace.buffer_bytes.load(Relaxed),
         };
         let full = bytes.div_ceil(size_of::<u64>());
+        if level.keepers > 1 {
+            self.exchange_mail(level, full);
+        }
         self.deliver(level, full, OVERFULL.max(2 * full))
     }
 
+    /// Leaves each full outbox to the keeper of its shard, and takes what was left for this thread.
+    /// The buckets that a search touches again and again then stay in one core's cache.
+    fn exchange_mail(&mut self, level: &Level, full: usize) {
+        let pairs = self.outboxes.iter_mut().zip(&level.table.mailboxes);
+        for (shard, (outbox, mailbox)) in pairs.enumerate() {
+            let is_keeper = shard % level.keepers == self.number;
+            if is_keeper || outbox.len() >= full {
+                let mut mail = lock(&mailbox.0);
+                match is_keeper {
+                    true => outbox.append(&mut mail),
+                    false if mail.len() < FULL_MAILBOX => mail.append(outbox),
+                    false => {}
+                }
+            }
+        }
+    }
+
     fn deliver_all(&mut self, level: &Level) -> Result<(), Error> {
+        if level.keepers > 1 {
+            for (outbox, mailbox) in self.outboxes.iter_mut().zip(&level.table.mailboxes) {
+                outbox.append(&mut lock(&mailbox.0));
+            }
+        }
         self.deliver(level, 1, usize::MAX)?;
         self.deliver(level, 1, 1)
     }

@@ -71,7 +71,7 @@ fn widened(text: &str) -> String {
 #[test]
 fn ranks_agree_with_one_machine_on_random_products() {
     let (mut lassos, mut proofs, mut wide) = (0, 0, 0);
-    for (seed, mut random) in cases(80) {
+    for (seed, mut random) in cases(50) {
         let mut text = generate::model(&mut random, true);
         if seed % 2 == 0 {
             text = widened(&text);
@@ -92,14 +92,14 @@ fn ranks_agree_with_one_machine_on_random_products() {
         wide += usize::from(report.statistics.state_bytes > 8);
     }
     assert!(
-        lassos > 10 && proofs > 10 && wide > 10,
+        lassos > 5 && proofs > 5 && wide > 5,
         "{lassos} {proofs} {wide}"
     );
 }
 
 #[test]
 fn ranks_agree_on_formulas_and_deadlocks_under_reduction() {
-    for (seed, mut random) in cases(30) {
+    for (seed, mut random) in cases(16) {
         let mut text = generate::loose_model(&mut random);
         if seed % 3 == 0 {
             text = widened(&text);

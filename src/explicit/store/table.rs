@@ -48,13 +48,15 @@ impl Bucket {
 }
 
 pub(in crate::explicit) struct Table {
-    pub shards: Vec<Aligned>,
+    pub shards: Vec<Aligned<Shard>>,
+    /// By shard, messages that wait for the thread that looks after it.
+    pub mailboxes: Vec<Aligned<Vec<u64>>>,
     shard_bits: u32,
 }
 
-/// Keeps two shards off one cache line.
+/// Keeps two locks off one cache line.
 #[repr(align(128))]
-pub(in crate::explicit) struct Aligned(pub Mutex<Shard>);
+pub(in crate::explicit) struct Aligned<Value>(pub Mutex<Value>);
 
 pub(in crate::explicit) struct Shard {
     buckets: Pages<Bucket>,
@@ -85,7 +87,14 @@ impl Table {
         let shards = (0..1 << shard_bits)
             .map(shard)
             .collect::<Result<_, Error>>()?;
-        Ok(Table { shards, shard_bits })
+        let mailboxes = (0..1 << shard_bits)
+            .map(|_| Aligned(Mutex::default()))
+            .collect();
+        Ok(Table {
+            shards,
+            mailboxes,
+            shard_bits,
+        })
     }
 
     #[inline]

@@ -133,7 +133,7 @@ impl<'tree> Folder<'tree> {
         sources: Option<&[u32]>,
         roots: &mut Vec<u64>,
     ) -> Result<(), Error> {
-        let stride = self.tree.words + 1;
+        let (stride, bits) = (self.tree.words + 1, self.tree.bits);
         for (position, (node, interner)) in self.tree.nodes.iter().enumerate() {
             let (children, rest) = self.columns.split_at_mut(position);
             let column = &mut rest[0];
@@ -153,10 +153,9 @@ impl<'tree> Folder<'tree> {
                     column
                         .changes
                         .extend(halves.map(|(left, right)| left | right));
-                    let mut pair =
-                        pairs([&children[left], &children[right]], self.tree.bits, sources);
+                    let mut pairs = Pairs::new([&children[left], &children[right]], bits, sources);
                     for_each_one(&column.changes, |record| {
-                        self.requests.push((record, pair(record)))
+                        self.requests.push((record, pairs.word(record)))
                     });
                 }
             }
@@ -169,12 +168,12 @@ impl<'tree> Folder<'tree> {
         match self.tree.root {
             Node::Leaf(word) => roots.extend(records.chunks_exact(stride).map(|it| it[word])),
             Node::Pair(left, right) => {
-                let halves = [&self.columns[left], &self.columns[right]];
-                roots.extend((0..records.len() / stride).map(pairs(
-                    halves,
-                    self.tree.bits,
-                    sources,
-                )));
+                let mut pairs =
+                    Pairs::new([&self.columns[left], &self.columns[right]], bits, sources);
+                roots.resize(records.len() / stride, 0);
+                for (record, root) in roots.iter_mut().enumerate() {
+                    *root = pairs.word(record);
+                }
             }
         }
         Ok(())
@@ -202,18 +201,39 @@ impl Column {
     }
 }
 
-/// Gives a node's word in a record, from the numbers of its children. It must be asked in order, for
-/// at least the records in which a child changes.
-#[inline]
-fn pairs(children: [&Column; 2], bits: u32, sources: Option<&[u32]>) -> impl FnMut(usize) -> u64 {
-    let mut numbers = [0; 2];
-    move |record| {
-        for (number, child) in numbers.iter_mut().zip(children) {
-            let unchanged = sources.map_or(*number, |it| child.source_numbers[it[record] as usize]);
-            let has_changed = child.changes[record / 64] >> (record % 64) & 1 == 1;
-            *number = select_unpredictable(has_changed, child.numbers[record], unchanged);
+/// The words of a node with two children.
+struct Pairs<'a> {
+    children: [&'a Column; 2],
+    bits: u32,
+    sources: Option<&'a [u32]>,
+    /// Those of the children in the last record that was asked for.
+    numbers: [u32; 2],
+}
+
+impl<'a> Pairs<'a> {
+    fn new(children: [&'a Column; 2], bits: u32, sources: Option<&'a [u32]>) -> Pairs<'a> {
+        Pairs {
+            children,
+            bits,
+            sources,
+            numbers: [0; 2],
         }
-        u64::from(numbers[0]) << bits | u64::from(numbers[1])
+    }
+
+    /// It must be asked in order, for at least the records in which a child changes.
+    #[inline(always)]
+    fn word(&mut self, record: usize) -> u64 {
+        for side in 0..2 {
+            let child = self.children[side];
+            let unchanged = match self.sources {
+                Some(sources) => child.source_numbers[sources[record] as usize],
+                None => self.numbers[side],
+            };
+            let has_changed = child.changes[record / 64] >> (record % 64) & 1 == 1;
+            self.numbers[side] =
+                select_unpredictable(has_changed, child.numbers[record], unchanged);
+        }
+        u64::from(self.numbers[0]) << self.bits | u64::from(self.numbers[1])
     }
 }
 

@@ -14,7 +14,6 @@ pub fn launched() -> Option<usize> {
 }
 
 /// This process as one of several ranks.
-#[cfg_attr(not(feature = "mpi"), expect(dead_code, reason = "only MPI makes one"))]
 pub struct Membership {
     pub cluster: Cluster,
     /// Ends MPI, once all ranks have left.
