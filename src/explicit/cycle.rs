@@ -3,8 +3,9 @@
 //! Call a set self-supporting if each of its states can be reached, in at least one step, from one of
 //! them. Such a set has a state on a cycle, and OWCTY leaves one. Split it into `B` and `C`. The states
 //! of `C` that `B` does not reach are self-supporting, and if there are none then `B` is. So halving
-//! ends after logarithmically many passes. Before each, one state alone is tried as `B`, which in a
-//! large component closes a cycle at once.
+//! ends after logarithmically many passes. Before each, single states are tried as `B`, which
+//! usually closes a cycle. What one of them reaches is on no cycle through a state that is left, so
+//! they share a table, and together cost no more than a pass.
 
 use itertools::Itertools;
 
@@ -13,19 +14,27 @@ use super::frontier::{Chunks, Frontier};
 use super::worker::Pass;
 use super::{Error, path};
 
+/// Even an attempt that reaches nothing new makes all ranks wait for each other.
+const SURVIVORS_PER_ATTEMPT: u64 = 256;
+const MOST_ATTEMPTS: u64 = 1024;
+
 /// A shortest cycle through one of the self-supporting `candidates`, with its first state repeated at
 /// its end. The table is overwritten.
 pub(super) fn through(crew: &mut Crew, mut candidates: Frontier) -> Result<Vec<u64>, Error> {
+    let attempts = (candidates.total / SURVIVORS_PER_ATTEMPT).clamp(1, MOST_ATTEMPTS);
     loop {
-        let state = crew.choose(candidates.own.keys().next())?;
-        let state = state.expect("a cycle passes through a survivor");
-        let start = crew.alone(state);
+        let mut untried = candidates.own.keys().peekable();
         crew.clear()?;
-        if let Some(cycle) = path::trace(crew, start, Pass::Reach, &[state])? {
-            return Ok(cycle);
+        for _ in 0..attempts {
+            let state = crew.choose(untried.peek().copied())?;
+            let state = state.expect("a cycle passes through a survivor");
+            untried.next_if_eq(&state);
+            let start = crew.alone(state);
+            if let Some(cycle) = path::trace(crew, start, Pass::Reach, &[state])? {
+                return Ok(cycle);
+            }
         }
-        let others = candidates.own.keys().filter(|&key| key != state);
-        let unreached = crew.visit(others.collect())?;
+        let unreached = crew.visit(untried.collect())?;
         let [first, second]: [Chunks; 2] =
             [0, 1].map(|half| unreached.own.keys().dropping(half).step_by(2).collect());
         let first = crew.frontier(first)?;
