@@ -71,6 +71,12 @@ impl Fact {
     }
 }
 
+/// A signal that is true at a step that keeps to all the facts.
+pub fn calm(extension: &mut Extension, facts: &[Fact]) -> Literal {
+    let signals: Vec<Literal> = facts.iter().map(|fact| fact.signal(extension)).collect();
+    extension.graph.all(signals)
+}
+
 /// The conditions that define a fair run. Of several, the last only says that the others recur.
 pub fn own_conditions(circuit: &Circuit) -> &[Literal] {
     &circuit.bad[..circuit.bad.len().max(2) - 1]
@@ -85,8 +91,7 @@ impl Monitor {
     /// The safety problem. Any of its properties implies that `circuit` has no fair run.
     pub fn attach(self, circuit: &Circuit, facts: &[Fact]) -> Extended {
         let mut extension = Extension::new(circuit);
-        let signals: Vec<Literal> = facts.iter().map(|it| it.signal(&mut extension)).collect();
-        let is_calm = extension.graph.all(signals);
+        let is_calm = calm(&mut extension, facts);
         let alarms = match self {
             Self::Count(limit) => {
                 let round = circuit.bad[circuit.bad.len() - 1];
@@ -112,15 +117,17 @@ impl Monitor {
 impl Argument {
     /// Checks that `circuit` has no fair run.
     pub fn check(&self, circuit: &Circuit, control: &Control) -> Result<(), Rejection> {
-        let mut tail = Unrolling::new(circuit, Start::Anywhere, control, Elimination::Off);
         if !self.facts.is_empty() || self.safety.is_none() {
-            (0..2).for_each(|step| tail.constrain(step));
-        }
-        for fact in &self.facts {
-            check_fact(&mut tail, circuit, fact)?;
+            let mut tail = Tail::new(circuit, control);
+            for fact in &self.facts {
+                tail.check(fact)?;
+                tail.assume(fact);
+            }
+            let is_open = self.safety.is_none() && tail.steps.prover.solve(&[])?;
+            require(!is_open, "the facts allow a fair run")?;
         }
         let Some(safety) = &self.safety else {
-            return require(!tail.prover.solve(&[])?, "the facts allow a fair run");
+            return Ok(());
         };
         let certificate = Certificate {
             stage: Stage::first(safety.monitor.attach(circuit, &self.facts).circuit),
@@ -131,36 +138,62 @@ impl Argument {
     }
 }
 
-/// Proves a fact on two steps that keep to the earlier facts, and makes them keep to this one.
-fn check_fact(tail: &mut Unrolling, circuit: &Circuit, fact: &Fact) -> Result<(), Rejection> {
-    match fact {
-        &Fact::Settles(signal) => {
-            let [now, later, last] = [0, 1, 2].map(|step| tail.at(step, signal));
-            let falls = tail.prover.solve(&[now, !later])?;
-            require(!falls, "a signal that is said to settle can fall")?;
-            tail.prover.assert_equal([now, later]);
-            tail.prover.assert_equal([later, last]);
-        }
-        Fact::Avoids { region, condition } => {
-            let mut clauses_at = |step| -> Vec<Literal> {
-                let clause = |signals| {
-                    let images = tail.all_at(step, signals);
-                    tail.prover.graph.any(images)
-                };
-                region.iter().map(clause).collect()
+/// Two steps far along a fair run, which keep to the facts assumed so far.
+pub struct Tail<'a> {
+    circuit: &'a Circuit,
+    pub steps: Unrolling<'a>,
+}
+
+impl<'a> Tail<'a> {
+    pub fn new(circuit: &'a Circuit, control: &Control) -> Self {
+        let mut steps = Unrolling::new(circuit, Start::Anywhere, control, Elimination::Off);
+        (0..2).for_each(|step| steps.constrain(step));
+        Self { circuit, steps }
+    }
+
+    /// For each of the two steps, the signal of each clause.
+    pub fn clauses(&mut self, region: &Rows<Literal>) -> [Vec<Literal>; 2] {
+        [0, 1].map(|step| {
+            let clause = |signals| {
+                let images = self.steps.all_at(step, signals);
+                self.steps.prover.graph.any(images)
             };
-            let clauses = [clauses_at(0), clauses_at(1)];
-            let event = tail.at(0, circuit.bad[*condition]);
-            let prover = &mut tail.prover;
-            let [now, later] =
-                (clauses.each_ref()).map(|all| prover.graph.all(all.iter().copied()));
-            for &clause in &clauses[1] {
-                require(!prover.solve(&[now, !clause])?, "a dead region can be left")?;
+            region.iter().map(clause).collect()
+        })
+    }
+
+    pub fn assume(&mut self, fact: &Fact) {
+        match fact {
+            &Fact::Settles(signal) => {
+                let [now, later, last] = [0, 1, 2].map(|step| self.steps.at(step, signal));
+                self.steps.prover.assert_equal([now, later]);
+                self.steps.prover.assert_equal([later, last]);
             }
-            let is_live = prover.solve(&[now, event])?;
-            require(!is_live, "a condition can hold in a dead region")?;
-            prover.assert_all(&[!now, !later]);
+            Fact::Avoids { region, .. } => {
+                for clauses in self.clauses(region) {
+                    let outside: Vec<Literal> = clauses.iter().map(|&it| !it).collect();
+                    self.steps.prover.add_clause(&outside);
+                }
+            }
         }
     }
-    Ok(())
+
+    fn check(&mut self, fact: &Fact) -> Result<(), Rejection> {
+        match fact {
+            &Fact::Settles(signal) => {
+                let [now, later] = [0, 1].map(|step| self.steps.at(step, signal));
+                let falls = self.steps.prover.solve(&[now, !later])?;
+                require(!falls, "a signal that is said to settle can fall")
+            }
+            Fact::Avoids { region, condition } => {
+                let [now, later] = self.clauses(region);
+                let event = self.steps.at(0, self.circuit.bad[*condition]);
+                let mut allows = |one| self.steps.prover.solve(&[&now[..], &[one]].concat());
+                for clause in later {
+                    require(!allows(!clause)?, "a dead region can be left")?;
+                }
+                require(!allows(event)?, "a condition can hold in a dead region")
+            }
+        }
+    }
 }

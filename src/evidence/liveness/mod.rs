@@ -9,7 +9,7 @@ mod monitor;
 mod repetition;
 mod stored;
 
-pub use argument::{Argument, Fact, Monitor, Safety, loop_state, own_conditions};
+pub use argument::{Argument, Fact, Monitor, Safety, Tail, calm, loop_state, own_conditions};
 pub use monitor::{Saved, count, watch_loop, watch_product};
 pub use repetition::Repetition;
 pub use stored::as_safety;

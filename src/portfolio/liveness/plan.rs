@@ -58,7 +58,7 @@ impl Method {
 
     /// Whether it starts from facts about the tail of a fair run.
     pub(super) fn uses_facts(self) -> bool {
-        matches!(self, Self::KLiveness | Self::LivenessToSafety | Self::Rlive)
+        !matches!(self, Self::Simulation | Self::Bmc)
     }
 }
 

@@ -7,13 +7,15 @@
 //!
 //! Xia et al., "Avoiding the Shoals: A New Approach to Liveness Checking", CAV 2024.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use super::path::{Path, on_base};
 use super::{Answer, Quest, Reply, proof};
 use crate::circuit::{Circuit, Extension};
+use crate::control::Stopped;
 use crate::evidence::Certificate;
-use crate::evidence::liveness::{Fact, Monitor, count};
+use crate::evidence::liveness::{Fact, Monitor, Tail, count};
 use crate::sat::{Literal, Rows};
 use crate::symbolic::{Finding, Ic3Options};
 
@@ -26,6 +28,7 @@ pub fn rlive(quest: &Quest, options: Ic3Options) -> Reply {
         facts: Vec::new(),
         extension: Extension::new(quest.circuit),
         calm: Vec::new(),
+        tail: Tail::new(quest.circuit, quest.control),
     };
     quest.facts.iter().for_each(|fact| search.add(fact.clone()));
     loop {
@@ -64,6 +67,7 @@ struct Search<'a> {
     extension: Extension<'a>,
     /// The signal of each fact.
     calm: Vec<Literal>,
+    tail: Tail<'a>,
 }
 
 enum Hop {
@@ -76,11 +80,12 @@ enum Hop {
 impl Search<'_> {
     fn add(&mut self, fact: Fact) {
         self.calm.push(fact.signal(&mut self.extension));
+        self.tail.assume(&fact);
         self.facts.push(fact);
     }
 
     /// Extends the path to just after another round, by steps that keep to all the facts.
-    fn hop(&mut self, path: &mut Path) -> Result<Hop, crate::control::Stopped> {
+    fn hop(&mut self, path: &mut Path) -> Result<Hop, Stopped> {
         let circuit = self.quest.circuit;
         let (mut extension, condition) = (self.extension.clone(), circuit.bad.len() - 1);
         let alarms = count(&mut extension, circuit.bad[condition], Literal::TRUE, 1);
@@ -97,12 +102,35 @@ impl Search<'_> {
                 }
             }
             Some(Finding::Proof { certificate, .. }) => {
-                let region = Arc::new(before_the_alarm(circuit, &certificate));
+                let region = Arc::new(self.widen(&before_the_alarm(circuit, &certificate), condition)?);
                 self.add(Fact::Avoids { region, condition });
                 Hop::Stranded
             }
             None => Hop::Ended(None),
         })
+    }
+
+    /// IC3 makes its invariant as strong as it can, but a larger region ends more hops. This keeps
+    /// only the clauses that rule out the condition, those that preserve them, and so on.
+    fn widen(&mut self, region: &Rows<Literal>, condition: usize) -> Result<Rows<Literal>, Stopped> {
+        let [now, later] = self.tail.clauses(region);
+        let steps = &mut self.tail.steps;
+        let mut goals = vec![steps.at(0, self.quest.circuit.bad[condition])];
+        let mut unused: Vec<usize> = (0..now.len()).collect();
+        unused.sort_by_key(|&clause| Reverse(region.row(clause).len()));
+        let (mut used, mut wider) = (Vec::new(), Rows::default());
+        while let Some(goal) = goals.pop() {
+            let clauses = used.iter().chain(&unused).map(|&clause| now[clause]);
+            let assumptions: Vec<Literal> = [goal].into_iter().chain(clauses).collect();
+            self.quest.count_calls(1);
+            assert!(!steps.prover.solve(&assumptions)?, "the region is dead");
+            for clause in unused.extract_if(.., |clause| steps.prover.is_in_core(now[*clause])) {
+                goals.push(!later[clause]);
+                used.push(clause);
+                wider.push(region.row(clause).iter().copied());
+            }
+        }
+        Ok(wider)
     }
 }
 

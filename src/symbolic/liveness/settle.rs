@@ -48,7 +48,7 @@ pub fn settle(quest: &Quest) -> Result<Settled, Stopped> {
     let roots = [pairs.as_flattened(), &constraints, own_conditions(circuit)].concat();
     let encoding = Encoding::new(&extension.graph, &roots, |_| None, Elimination::Off);
     let conditions = own_conditions(circuit).iter();
-    let mut tail = Tail {
+    let mut tail = Step {
         quest,
         solver: Solver::new(encoding.formula.clone(), quest.control.clone()),
         conditions: conditions.map(|&it| encoding.root(it)).collect(),
@@ -100,7 +100,7 @@ struct Batch {
 }
 
 /// A step far along a fair run.
-struct Tail<'a> {
+struct Step<'a> {
     quest: &'a Quest<'a>,
     encoding: &'a Encoding,
     solver: Solver,
@@ -111,7 +111,7 @@ struct Tail<'a> {
     facts: Vec<Fact>,
 }
 
-impl Tail<'_> {
+impl Step<'_> {
     /// Whether some condition cannot hold at all. That is then the last fact.
     fn is_contradictory(&mut self) -> Result<bool, Stopped> {
         let condition = self.excluded_by(Literal::TRUE)?;
