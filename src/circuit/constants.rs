@@ -10,10 +10,18 @@ use crate::sat::{Literal, Rows};
 
 /// By node: its value at step 0, if the initial values of the latches settle it.
 pub fn initial_values(circuit: &Circuit) -> Vec<Option<bool>> {
+    ternary_values(circuit, |node| circuit.latch(node)?.init)
+}
+
+/// By node: its value, if those that are `known` of the latches settle it.
+pub fn ternary_values(
+    circuit: &Circuit,
+    known: impl Fn(usize) -> Option<bool>,
+) -> Vec<Option<bool>> {
     let mut values = vec![None; circuit.graph.node_count()];
     values[0] = Some(false);
-    for (node, latch) in circuit.each_latch() {
-        values[node] = latch.init;
+    for node in circuit.latch_nodes() {
+        values[node] = known(node);
     }
     for (node, operands) in circuit.graph.gates() {
         values[node] = conjunction(&values, operands);

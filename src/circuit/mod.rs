@@ -24,7 +24,7 @@ mod unroll;
 mod words;
 
 pub use blast::{Blasted, Layout, blast, cone_of_influence};
-pub use constants::{constant_latches, initial_values};
+pub use constants::{constant_latches, initial_values, ternary_values};
 pub use correspondence::{Found, Scope, find_equalities};
 pub use encoding::Encoding;
 pub use extension::{Extended, Extension, Host};

@@ -9,7 +9,9 @@ use latchkey::evidence::{Shown, WitnessFormat, certify};
 use latchkey::followup::liveness::certificate;
 use latchkey::portfolio::{Engine, Options, Verdict, check};
 use latchkey::sat::{Literal, Rows};
-use latchkey::symbolic::liveness::{Answer, Quest, k_liveness, liveness_to_safety, rlive, settle};
+use latchkey::symbolic::liveness::{
+    Answer, Quest, fair_cycles, k_liveness, liveness_to_safety, rlive, settle,
+};
 use latchkey::symbolic::{Board, Ic3Options};
 use proptest::prelude::*;
 use vmt::random::MAX_SIZE;
@@ -37,7 +39,7 @@ fn proofs(circuit: &Circuit) -> Vec<Argument> {
     };
     let answers = [k_liveness, liveness_to_safety, rlive]
         .map(|engine| engine(&quest, Ic3Options::default()).unwrap().unwrap());
-    let mut proofs: Vec<Argument> = (answers.into_iter())
+    let mut proofs: Vec<Argument> = (answers.into_iter().chain(fair_cycles(&quest).unwrap()))
         .filter_map(|answer| match answer {
             Answer::Proof(argument) => Some(argument),
             Answer::Lasso(_) => None,

@@ -7,4 +7,6 @@ mod command;
 mod evidence;
 mod generate;
 mod meaning;
+#[cfg(feature = "z3")]
+mod numbers;
 mod random;

@@ -10,13 +10,15 @@ use vmt::{Operator, Property, PropertyKind, Sort, Step, System, Trace, Value};
 use crate::generate::{Future, formula, model};
 use crate::meaning::violates;
 
-const COMPLETE: [Engine; 6] = [
+const COMPLETE: [Engine; 8] = [
     Engine::Auto,
     Engine::Live,
     Engine::Ic3,
     Engine::OnlyLive(Method::KLiveness),
     Engine::OnlyLive(Method::LivenessToSafety),
     Engine::OnlyLive(Method::Rlive),
+    Engine::OnlyLive(Method::InternalSignals),
+    Engine::OnlyLive(Method::Diagrams),
 ];
 
 pub fn config() -> ProptestConfig {
@@ -99,7 +101,9 @@ proptest! {
         for method in [Method::Bmc, Method::LeapingBmc] {
             let depth = if is_violated { 1000 } else { 8 };
             let found = run(Engine::OnlyLive(method), Some(depth))[0];
-            prop_assert_eq!(found, is_violated.then_some(true), "{:?}", method);
+            // The facts that a leaping search starts from may be a proof by themselves.
+            let is_settled = method == Method::LeapingBmc && found == expected[0];
+            prop_assert!(is_settled || found == is_violated.then_some(true), "{:?}", method);
         }
         let simulated = run(Engine::OnlyLive(Method::Simulation), Some(16))[0];
         prop_assert!(simulated.is_none() || simulated == expected[0]);

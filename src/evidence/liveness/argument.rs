@@ -11,7 +11,7 @@
 use std::sync::Arc;
 
 use super::monitor::{count, watch_loop};
-use crate::circuit::{Circuit, Elimination, Extended, Extension, Stage, Start, Unrolling};
+use crate::circuit::{Circuit, Elimination, Extended, Extension, Graph, Stage, Start, Unrolling};
 use crate::control::Control;
 use crate::evidence::{Certificate, Checker, Induction, Invariant, Rejection, require};
 use crate::sat::{Literal, Rows};
@@ -27,6 +27,42 @@ pub enum Fact {
         region: Arc<Rows<Literal>>,
         condition: usize,
     },
+    /// No step leaves the region, and every fair run has a step that leads into it.
+    Enters { region: Arc<Diagram>, entry: Entry },
+}
+
+/// The steps that lead into a region.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Entry {
+    /// Step 0. Every earlier fact must be one that holds from there on.
+    Start,
+    /// Those at which the condition at this position holds.
+    Condition(usize),
+    AnyStep,
+}
+
+/// A function of a circuit's signals, as a graph of choices. A branch is a literal whose variable
+/// is 0 for false, and else an earlier choice, counted from 1.
+pub struct Diagram {
+    /// A signal, with the branches to take if it is false and if it is true.
+    pub choices: Vec<(Literal, [Literal; 2])>,
+    pub root: Literal,
+}
+
+impl Diagram {
+    /// Builds it, given for each choice what its signal is in `graph`.
+    fn build(&self, graph: &mut Graph, signals: &[Literal]) -> Literal {
+        let mut images = vec![Literal::FALSE];
+        for ((_, branches), &signal) in self.choices.iter().zip(signals) {
+            let [low, high] = branches.map(|branch| branch.through(&images));
+            images.push(graph.choose(signal, high, low));
+        }
+        self.root.through(&images)
+    }
+
+    fn signals(&self) -> Vec<Literal> {
+        self.choices.iter().map(|&(signal, _)| signal).collect()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,6 +103,7 @@ impl Fact {
                 let clauses: Vec<Literal> = clauses.collect();
                 !graph.all(clauses)
             }
+            Self::Enters { region, .. } => region.build(&mut extension.graph, &region.signals()),
         }
     }
 }
@@ -119,7 +156,14 @@ impl Argument {
     pub fn check(&self, circuit: &Circuit, control: &Control) -> Result<(), Rejection> {
         if !self.facts.is_empty() || self.safety.is_none() {
             let mut tail = Tail::new(circuit, control);
-            for fact in &self.facts {
+            for (position, fact) in self.facts.iter().enumerate() {
+                if let Fact::Enters {
+                    region,
+                    entry: Entry::Start,
+                } = fact
+                {
+                    check_start(circuit, &self.facts[..position], region, control)?;
+                }
                 tail.check(fact)?;
                 tail.assume(fact);
             }
@@ -138,6 +182,30 @@ impl Argument {
     }
 }
 
+/// Checks that step 0 of a fair run leads into `region`. A dead region is never visited at all, as
+/// long as it rests on nothing but other such regions. Any other fact may fail early in the run.
+fn check_start(
+    circuit: &Circuit,
+    earlier: &[Fact],
+    region: &Diagram,
+    control: &Control,
+) -> Result<(), Rejection> {
+    let mut head = Tail::starting(circuit, Start::Initial, control);
+    for fact in earlier {
+        let is_lasting = matches!(fact, Fact::Avoids { .. });
+        require(
+            is_lasting,
+            "the reachable states lean on a fact about the tail",
+        )?;
+        head.assume(fact);
+    }
+    let [_, later] = head.inside(region);
+    require(
+        !head.steps.prover.solve(&[!later])?,
+        "a first step misses the reachable states",
+    )
+}
+
 /// Two steps far along a fair run, which keep to the facts assumed so far.
 pub struct Tail<'a> {
     circuit: &'a Circuit,
@@ -146,7 +214,11 @@ pub struct Tail<'a> {
 
 impl<'a> Tail<'a> {
     pub fn new(circuit: &'a Circuit, control: &Control) -> Self {
-        let mut steps = Unrolling::new(circuit, Start::Anywhere, control, Elimination::Off);
+        Self::starting(circuit, Start::Anywhere, control)
+    }
+
+    fn starting(circuit: &'a Circuit, start: Start, control: &Control) -> Self {
+        let mut steps = Unrolling::new(circuit, start, control, Elimination::Off);
         (0..2).for_each(|step| steps.constrain(step));
         Self { circuit, steps }
     }
@@ -162,6 +234,14 @@ impl<'a> Tail<'a> {
         })
     }
 
+    /// For each of the two steps, the signal of a diagram.
+    fn inside(&mut self, region: &Diagram) -> [Literal; 2] {
+        [0, 1].map(|step| {
+            let signals = self.steps.all_at(step, &region.signals());
+            region.build(&mut self.steps.prover.graph, &signals)
+        })
+    }
+
     pub fn assume(&mut self, fact: &Fact) {
         match fact {
             &Fact::Settles(signal) => {
@@ -174,6 +254,10 @@ impl<'a> Tail<'a> {
                     let outside: Vec<Literal> = clauses.iter().map(|&it| !it).collect();
                     self.steps.prover.add_clause(&outside);
                 }
+            }
+            Fact::Enters { region, .. } => {
+                let inside = self.inside(region);
+                self.steps.prover.assert_all(&inside);
             }
         }
     }
@@ -193,6 +277,20 @@ impl<'a> Tail<'a> {
                     require(!allows(!clause)?, "a dead region can be left")?;
                 }
                 require(!allows(event)?, "a condition can hold in a dead region")
+            }
+            Fact::Enters { region, entry } => {
+                let [now, later] = self.inside(region);
+                let entering = match *entry {
+                    Entry::Start => Literal::FALSE,
+                    Entry::Condition(condition) => self.steps.at(0, self.circuit.bad[condition]),
+                    Entry::AnyStep => Literal::TRUE,
+                };
+                let prover = &mut self.steps.prover;
+                let is_bound = prover.graph.or(now, entering);
+                require(
+                    !prover.solve(&[is_bound, !later])?,
+                    "a step misses the region that it is said to enter",
+                )
             }
         }
     }

@@ -9,7 +9,9 @@ mod monitor;
 mod repetition;
 mod stored;
 
-pub use argument::{Argument, Fact, Monitor, Safety, Tail, calm, loop_state, own_conditions};
+pub use argument::{
+    Argument, Diagram, Entry, Fact, Monitor, Safety, Tail, calm, loop_state, own_conditions,
+};
 pub use monitor::{Saved, count, watch_loop, watch_product};
 pub use repetition::Repetition;
 pub use stored::as_safety;
@@ -27,17 +29,23 @@ pub fn product(model: &System, property: &PropertyKind) -> Result<Product, Unsup
 /// Whether the state that bears on a product's fair runs has finitely many values. Only then does
 /// a fair run imply a fair lasso.
 pub fn is_finite(Product { system, conditions }: &Product) -> bool {
-    fn is_finite(terms: &Terms, sort: Sort) -> bool {
-        match sort {
-            Sort::Array(array) => [terms.index_sort(array), terms.element_sort(array)]
-                .iter()
-                .all(|&part| is_finite(terms, part)),
-            _ => sort.width().is_some(),
-        }
-    }
     let cone = cone_of_influence(system, conditions);
     let state = system.states.iter().map(|state| state.variable);
     state
         .filter(|variable| cone.binary_search(variable).is_ok())
-        .all(|variable| is_finite(&system.terms, system.terms.sort(variable)))
+        .all(|variable| has_finite_sort(&system.terms, system.terms.sort(variable)))
+}
+
+fn has_finite_sort(terms: &Terms, sort: Sort) -> bool {
+    match sort {
+        Sort::Array(array) => [terms.index_sort(array), terms.element_sort(array)]
+            .iter()
+            .all(|&part| has_finite_sort(terms, part)),
+        _ => sort.width().is_some(),
+    }
+}
+
+/// Whether the evaluator alone can replay a run, with no solver to give meaning to functions.
+pub fn can_replay(system: &System) -> bool {
+    !super::word::has_open_meanings(system)
 }

@@ -7,8 +7,9 @@
 //! Claessen and Sörensson, "A Liveness Checking Algorithm that Counts", FMCAD 2012; Biere, Artho
 //! and Schuppan, "Liveness Checking as Safety Checking", FMICS 2002.
 
-use vmt::Term;
+use vmt::{BigInt, BigRational, Operator, Sort, System, Term};
 
+use super::has_finite_sort;
 use crate::circuit::{Host, cone_of_influence};
 use crate::ltl::Product;
 
@@ -80,6 +81,39 @@ impl<Signal: Copy> Saved<Signal> {
         let same: Vec<Signal> = copies.map(|&[now, then]| host.equal(now, then)).collect();
         let is_same = host.all(&same);
         host.and(self.has_gone_round, is_same)
+    }
+}
+
+impl Saved<Term> {
+    /// The alarm for any number of states: a fair loop has brought back what has finitely many
+    /// values, and none of the `measures` [falls](Self::falls). On a fair run, by Ramsey's theorem,
+    /// either that happens or one measure falls again and again, which it cannot.
+    pub fn stalls(&self, system: &mut System, measures: &[Term]) -> Term {
+        let mut copies = self.copies.clone();
+        copies.retain(|&[now, _]| has_finite_sort(&system.terms, system.terms.sort(now)));
+        let is_back = Self { copies, ..*self }.closes(system);
+        measures.iter().fold(is_back, |alarm, &measure| {
+            let falls = self.falls(system, measure);
+            let stays = system.not(falls);
+            system.and(alarm, stays)
+        })
+    }
+
+    /// That a number, a function of the state alone, was not negative and has lost at least 1.
+    pub fn falls(&self, system: &mut System, measure: Term) -> Term {
+        let terms = &mut system.terms;
+        let copy = |term| Some(self.copies.iter().find(|pair| pair[0] == term)?[1]);
+        let saved = terms.substitute(&[measure], copy)[0];
+        let [zero, one] = [0, 1]
+            .map(BigInt::from)
+            .map(|number| match terms.sort(measure) {
+                Sort::Real => terms.constant(BigRational::from(number)),
+                _ => terms.constant(number),
+            });
+        let lower = terms.build(Operator::Subtract, &[saved, one]);
+        let has_fallen = terms.build(Operator::LessOrEqual, &[measure, lower]);
+        let had_room = terms.build(Operator::LessOrEqual, &[zero, saved]);
+        terms.and(had_room, has_fallen)
     }
 }
 

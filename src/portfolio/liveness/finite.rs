@@ -40,8 +40,16 @@ enum Message {
 }
 
 enum Found {
-    Symbolic(Arc<Stage>, Answer, &'static str),
+    Symbolic(Finding),
     Explicit(explicit::Verdict),
+}
+
+struct Finding {
+    stage: Arc<Stage>,
+    answer: Answer,
+    engine: &'static str,
+    /// If the argument has been checked already: when that began, and how it ended.
+    check: Option<(Instant, Result<(), Rejection>)>,
 }
 
 pub(super) fn decide(inquiry: &Inquiry, product: &Product) -> Decision {
@@ -64,13 +72,17 @@ pub(super) fn decide(inquiry: &Inquiry, product: &Product) -> Decision {
         };
         contest.run(&progress)
     });
-    let (stage, answer, engine) = match found? {
-        Some(Found::Symbolic(stage, answer, engine)) => (stage, answer, engine),
+    let Finding {
+        stage,
+        answer,
+        engine,
+        check,
+    } = match found? {
+        Some(Found::Symbolic(finding)) => finding,
         Some(Found::Explicit(verdict)) => return Ok(Some(verdict.into())),
         None => return Ok(None),
     };
     board.claim(0);
-    let start = Instant::now();
     match answer {
         Answer::Lasso(lasso) => {
             let repetition = Repetition {
@@ -81,12 +93,14 @@ pub(super) fn decide(inquiry: &Inquiry, product: &Product) -> Decision {
             inquiry.refute(product, &repetition, engine, false)
         }
         Answer::Proof(argument) => {
+            let (start, known) = check.unzip();
+            let start = start.unwrap_or_else(Instant::now);
             let check = || -> Result<(), Rejection> {
                 if let Some(rewriting) = &rewriting {
                     check_rewriting(&layout, rewriting, control)?;
                 }
                 Checker::default().check_stages(&stage, control)?;
-                argument.check(&stage.circuit, control)
+                known.unwrap_or_else(|| argument.check(&stage.circuit, control))
             };
             let checked = if options.check { check() } else { Ok(()) };
             let verdict = checked.map(|()| Verdict::Exhausted { vacuous: None });
@@ -168,8 +182,12 @@ impl<'env> Contest<'_, 'env> {
             let facts = settled.facts;
             if settled.is_contradictory {
                 let safety = None;
-                let proof = Answer::Proof(Argument { facts, safety });
-                send(Message::Found(Found::Symbolic(stage, proof, "k-liveness")));
+                send(Message::Found(Found::Symbolic(Finding {
+                    stage,
+                    answer: Answer::Proof(Argument { facts, safety }),
+                    engine: "k-liveness",
+                    check: None,
+                })));
             } else if !facts.is_empty() {
                 send(Message::Settled(stage, facts));
             }
@@ -179,20 +197,37 @@ impl<'env> Contest<'_, 'env> {
 
     fn start(&mut self, role: Role, facts: Vec<Fact>) {
         let inquiry = self.inquiry;
-        let plan = plan::methods(inquiry.options.engine, inquiry.options.jobs.get());
+        let plan = plan::methods(
+            inquiry.options.engine,
+            &self.stage.circuit,
+            inquiry.options.jobs.get(),
+        );
         for (copy, (method, share)) in plan.into_iter().enumerate() {
             if method.uses_facts() != (role == Role::Prover) {
                 continue;
             }
             let (stage, facts) = (self.stage.clone(), facts.clone());
             self.race.spawn(role, share, move |control, send| {
-                if let Some(answer) = method.run(&quest(inquiry, &stage, &facts, copy, &control))? {
-                    send(Message::Found(Found::Symbolic(
-                        stage,
-                        answer,
-                        method.name(),
-                    )));
-                }
+                let quest = quest(inquiry, &stage, &facts, copy, &control);
+                let Some(answer) = method.run(&quest)? else {
+                    return Ok(());
+                };
+                let check = match &answer {
+                    Answer::Proof(argument)
+                        if inquiry.options.check && method.is_slow_to_check() =>
+                    {
+                        Some((Instant::now(), argument.check(&stage.circuit, &control)))
+                    }
+                    _ => None,
+                };
+                control.checkpoint()?;
+                let engine = method.name();
+                send(Message::Found(Found::Symbolic(Finding {
+                    stage,
+                    answer,
+                    engine,
+                    check,
+                })));
                 Ok(())
             });
         }

@@ -2,13 +2,15 @@
 //!
 //! Reading guide: `turns` shares the cores among a request's properties. Each liveness property
 //! becomes a product with fairness conditions. `finite` races the engines of `plan` on its circuit,
-//! and `reductions` turns any other product into safety problems for the ordinary portfolio.
+//! and `reductions` turns any other product into safety problems for the ordinary portfolio,
+//! with `ranking` for numbers.
 //!
 //! Invariant: a lasso is replayed on the model as read, and the property is judged on it without
-//! the tableau. A proof is checked on the product.
+//! the tableau, unless only a solver can confirm it. A proof is checked on the product.
 
 mod finite;
 mod plan;
+mod ranking;
 mod reductions;
 mod turns;
 
@@ -24,7 +26,7 @@ use super::{Engine, Event, Options, Outcome, Request, Verdict};
 use crate::circuit::Unsupported;
 use crate::control::{Control, Stopped, lock};
 use crate::evidence::Rejection;
-use crate::evidence::liveness::{Repetition, product};
+use crate::evidence::liveness::{Repetition, can_replay, product};
 use crate::ltl::Product;
 use crate::symbolic::Board;
 pub use plan::Method;
@@ -89,7 +91,9 @@ impl Inquiry<'_> {
     fn decide(&self) -> Decision {
         let product = product(self.system, self.property)?;
         match self.options.engine {
-            Engine::Auto | Engine::Live | Engine::Bmc | Engine::OnlyLive(_) => {
+            Engine::Auto | Engine::Live | Engine::Bmc | Engine::OnlyLive(_)
+                if can_replay(&product.system) =>
+            {
                 match finite::decide(self, &product) {
                     Err(Halt::Unsupported(_)) => reductions::decide(self, &product),
                     decision => decision,

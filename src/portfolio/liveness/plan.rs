@@ -1,6 +1,6 @@
 //! Which liveness engines run on a circuit, and how they share the cores.
 //!
-//! Invariant: a plan depends only on the choice of engine and the number of threads.
+//! Invariant: a plan depends only on the choice of engine, the number of threads and the circuit's size.
 
 use std::time::Duration;
 
@@ -19,8 +19,11 @@ pub enum Method {
     /// Skips lengths.
     LeapingBmc,
     KLiveness,
+    /// k-liveness, with lemmas that may mention gates.
+    InternalSignals,
     LivenessToSafety,
     Rlive,
+    Diagrams,
 }
 
 /// Facts make the other proofs much easier, and seldom take long.
@@ -32,6 +35,9 @@ pub(super) const EXPLICIT_DELAY: Duration = Duration::from_millis(100);
 pub(super) const EXPLICIT_STATES: u64 = 1 << 22;
 /// It tries every input in every state, so it takes no more input bits than this.
 const EXPLICIT_INPUTS: usize = 12;
+/// Diagrams are tried only on circuits within these bounds.
+const DIAGRAM_LEAVES: usize = 500;
+const DIAGRAM_GATES: usize = 20_000;
 
 impl Method {
     pub(super) fn run(self, quest: &Quest) -> Reply {
@@ -41,6 +47,14 @@ impl Method {
             Self::Bmc => liveness::lasso_bmc(quest, false),
             Self::LeapingBmc => liveness::lasso_bmc(quest, true),
             Self::KLiveness => liveness::k_liveness(quest, options),
+            Self::InternalSignals => liveness::k_liveness(
+                quest,
+                Ic3Options {
+                    internal_signals: true,
+                    ..options
+                },
+            ),
+            Self::Diagrams => liveness::fair_cycles(quest),
             Self::LivenessToSafety => liveness::liveness_to_safety(quest, options),
             Self::Rlive => liveness::rlive(quest, options),
         }
@@ -50,7 +64,8 @@ impl Method {
         match self {
             Self::Simulation => "simulation",
             Self::Bmc | Self::LeapingBmc => "bmc",
-            Self::KLiveness => "k-liveness",
+            Self::KLiveness | Self::InternalSignals => "k-liveness",
+            Self::Diagrams => "bdd",
             Self::LivenessToSafety => "l2s",
             Self::Rlive => "rlive",
         }
@@ -58,11 +73,16 @@ impl Method {
 
     /// Whether it starts from facts about the tail of a fair run.
     pub(super) fn uses_facts(self) -> bool {
-        !matches!(self, Self::Simulation | Self::Bmc)
+        !matches!(self, Self::Simulation | Self::Bmc | Self::Diagrams)
+    }
+
+    /// Whether checking its proof may take far longer than finding it, so the others must go on.
+    pub(super) fn is_slow_to_check(self) -> bool {
+        self == Self::Diagrams
     }
 }
 
-pub(super) fn methods(engine: Engine, jobs: usize) -> Vec<(Method, Share)> {
+pub(super) fn methods(engine: Engine, circuit: &Circuit, jobs: usize) -> Vec<(Method, Share)> {
     let mut plan = match engine {
         Engine::OnlyLive(method) => return vec![(method, Share::steady(1.0))],
         Engine::Bmc => return vec![(Method::Bmc, Share::steady(1.0))],
@@ -71,9 +91,13 @@ pub(super) fn methods(engine: Engine, jobs: usize) -> Vec<(Method, Share)> {
             (Method::LeapingBmc, Share::steady(2.0)),
             (Method::Rlive, Share::steady(1.5)),
             (Method::LivenessToSafety, Share::steady(1.5)),
-            (Method::Simulation, share(1.0, 0.1, 0.05)),
+            (Method::InternalSignals, Share::steady(0.5)),
+            (Method::Simulation, share(2.0, 0.1, 0.05)),
         ],
     };
+    if circuit.origins.len() <= DIAGRAM_LEAVES && circuit.graph.gate_count() <= DIAGRAM_GATES {
+        plan.push((Method::Diagrams, Share::steady(2.0)));
+    }
     let spare = [Method::Rlive, Method::KLiveness, Method::LivenessToSafety];
     let spare = spare.into_iter().cycle();
     let spare = spare.take(jobs.saturating_sub(plan.len()));

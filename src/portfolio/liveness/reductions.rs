@@ -7,10 +7,11 @@
 use rustc_hash::FxHashMap;
 use vmt::{System, Term, Trace, Value};
 
+use super::ranking::by_ranking;
 use super::turns::TURN_STRETCH;
 use super::{Decision, Inquiry};
 use crate::circuit::Host;
-use crate::evidence::liveness::{Repetition, count, is_finite, watch_product};
+use crate::evidence::liveness::{Repetition, can_replay, count, is_finite, watch_product};
 use crate::ltl::Product;
 use crate::portfolio::race::Race;
 use crate::portfolio::scheduler::Share;
@@ -21,9 +22,9 @@ type Reduction = fn(&Inquiry, &Product) -> Decision;
 pub(super) fn decide(inquiry: &Inquiry, product: &Product) -> Decision {
     let reductions: &[Reduction] = match inquiry.options.engine {
         Engine::Bmc => &[by_loops],
+        _ if !is_finite(product) => &[by_loops, by_ranking, by_counting],
         Engine::Auto | Engine::Live => &[by_loops, by_counting],
-        _ if is_finite(product) => &[by_loops],
-        _ => &[by_loops, by_counting],
+        _ => &[by_loops],
     };
     std::thread::scope(|scope| {
         let mut race = Race::new(scope, 1, inquiry.control, inquiry.observer);
@@ -62,12 +63,16 @@ fn by_loops(inquiry: &Inquiry, product: &Product) -> Decision {
     match &outcome.verdict {
         Verdict::Unsafe(trace) => {
             let values = Values::new(&system, trace);
-            inquiry.refute(
-                product,
-                &values.repetition(saved.is_saved, &|step, variable| values.at(step, variable)),
-                outcome.engine,
-                false,
-            )
+            let choice = |step, variable| values.at(step, variable);
+            let repetition = values.repetition(saved.is_saved, &choice);
+            if can_replay(&system) {
+                return inquiry.refute(product, &repetition, outcome.engine, false);
+            }
+            // The solver has confirmed that the monitor saw a fair loop.
+            let (mut trace, start) = (inquiry.project(trace.clone()), repetition.loop_start);
+            trace.steps[repetition.length].inputs = trace.steps[start].inputs.clone();
+            let verdict = Verdict::Lasso(trace, start);
+            Ok(Some(Outcome { verdict, ..outcome }))
         }
         Verdict::Fault(_) => Ok(Some(outcome)),
         _ => Ok(is_finite(product).then(|| proved(outcome))),

@@ -45,7 +45,8 @@ pub fn lasso_bmc(quest: &Quest, skips: bool) -> Reply {
             quest.count_calls(1);
             if prover.solve(&[&seen[..], &[selector]].concat())? {
                 let run = unrolling.run(step);
-                let lasso = Path::lasso_in(quest.circuit, step, on_base(&watched, &run)).expect("the model is a lasso");
+                let lasso = Path::lasso_in(quest.circuit, step, on_base(&watched, &run))
+                    .expect("the model is a lasso");
                 return Ok(Some(Answer::Lasso(lasso)));
             }
             if !(seen.iter().chain([&selector])).any(|&it| prover.is_in_core(it)) {

@@ -3,12 +3,13 @@
 //!
 //! Reading guide: `bounded` and `walk` only look for lassos. `settle` finds facts about the tail of
 //! every fair run. `counting`, `looping` and `regions` start from those facts, and put safety
-//! questions to IC3. `path` picks the lasso out of any run that holds one.
+//! questions to IC3. `diagrams` computes sets of states outright. `path` picks the lasso out of any run that holds one.
 //!
 //! Invariant: an engine answers with a lasso or an [`Argument`], never with a bare verdict.
 
 mod bounded;
 mod counting;
+mod diagrams;
 mod looping;
 mod path;
 mod regions;
@@ -25,6 +26,7 @@ use crate::evidence::Certificate;
 use crate::evidence::liveness::{Argument, Fact, Monitor, Safety};
 pub use bounded::lasso_bmc;
 pub use counting::k_liveness;
+pub use diagrams::fair_cycles;
 pub use looping::liveness_to_safety;
 pub use regions::rlive;
 pub use settle::settle;

@@ -102,7 +102,8 @@ impl Search<'_> {
                 }
             }
             Some(Finding::Proof { certificate, .. }) => {
-                let region = Arc::new(self.widen(&before_the_alarm(circuit, &certificate), condition)?);
+                let region =
+                    Arc::new(self.widen(&before_the_alarm(circuit, &certificate), condition)?);
                 self.add(Fact::Avoids { region, condition });
                 Hop::Stranded
             }
@@ -112,7 +113,11 @@ impl Search<'_> {
 
     /// IC3 makes its invariant as strong as it can, but a larger region ends more hops. This keeps
     /// only the clauses that rule out the condition, those that preserve them, and so on.
-    fn widen(&mut self, region: &Rows<Literal>, condition: usize) -> Result<Rows<Literal>, Stopped> {
+    fn widen(
+        &mut self,
+        region: &Rows<Literal>,
+        condition: usize,
+    ) -> Result<Rows<Literal>, Stopped> {
         let [now, later] = self.tail.clauses(region);
         let steps = &mut self.tail.steps;
         let mut goals = vec![steps.at(0, self.quest.circuit.bad[condition])];

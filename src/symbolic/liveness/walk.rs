@@ -68,7 +68,8 @@ impl Driver<'_> {
     fn step(&mut self) {
         if self.repeated.end < usize::MAX && self.repeated.contains(&self.step) {
             let inputs = self.circuit.input_nodes().map(Literal::positive);
-            self.inputs.push(inputs.map(|it| self.walk.value(it)).collect());
+            self.inputs
+                .push(inputs.map(|it| self.walk.value(it)).collect());
         }
         self.step += 1;
         match self.step.checked_sub(self.repeated.end) {
@@ -97,7 +98,10 @@ fn search(
         has_started = has_started | driver.walk.valid();
         if step == 0 || step.is_power_of_two() {
             has_saved = has_started;
-            saved = state.iter().map(|&latch| driver.walk.value(latch)).collect();
+            saved = state
+                .iter()
+                .map(|&latch| driver.walk.value(latch))
+                .collect();
             seen.fill(Lanes::default());
         }
         let mut closes = has_saved;
