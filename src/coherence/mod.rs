@@ -2,7 +2,8 @@
 //!
 //! A [`protocol`] has one meaning, in [`semantics`]. The [`simulator`] runs it on tests from the
 //! [`generator`] for up to 64 cores, and the [`encoding`] turns a small configuration of it into
-//! guarded commands for the model checkers. [`consistency`] judges what the cores saw.
+//! guarded commands for the model checkers. A [`slice`] follows one line of it, for searches from any
+//! state and proofs for any number of cores. [`consistency`] judges what the cores saw.
 
 pub mod consistency;
 pub mod encoding;
@@ -15,6 +16,7 @@ pub mod semantics;
 pub mod sequence;
 pub mod shrink;
 pub mod simulator;
+pub mod slice;
 pub mod test;
 mod text;
 

@@ -19,6 +19,10 @@ pub trait Words {
     fn size(&mut self, set: Self::Word) -> Self::Word;
     /// The sum modulo two to the power of [`counter_width`].
     fn add_counts(&mut self, left: Self::Word, right: Self::Word) -> Self::Word;
+    /// What the acknowledgement in hand adds to a counter.
+    fn acknowledgement(&mut self) -> Self::Word {
+        self.constant(u64::MAX)
+    }
 }
 
 /// What a row can do beyond its own line.
@@ -134,7 +138,7 @@ fn cores<W: Words>(
 #[inline]
 fn counted<W: Words>(words: &mut W, line: &Line<W::Word>, received: &Received<W::Word>) -> W::Word {
     let change = match received.shape.ack {
-        true => words.constant(u64::MAX),
+        true => words.acknowledgement(),
         false => received.payload.count,
     };
     words.add_counts(line.acks, change)

@@ -195,6 +195,14 @@ impl<'protocol> Encoding<'protocol> {
         encoding
     }
 
+    /// The program with a property for each pair, in order, which is violated where a message meets
+    /// that pair. As in the simulator, a run ends once a line has a second writer.
+    pub fn coverage(protocol: &'protocol Protocol, configuration: Configuration) -> Self {
+        let (mut encoding, offers) = Self::new(protocol, configuration);
+        encoding.program.properties = encoding.meetings(&offers);
+        encoding
+    }
+
     fn new(
         protocol: &'protocol Protocol,
         configuration: Configuration,

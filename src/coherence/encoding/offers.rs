@@ -29,6 +29,8 @@ pub(super) struct Offer {
     pub present: Term,
     /// The pairs that may fire, each with the condition that it does.
     pub cases: Vec<(PairId, Term)>,
+    /// The same for the pairs that stall.
+    pub stalling: Vec<(PairId, Term)>,
     pub undefined: Term,
     /// That it stalls or lacks room.
     pub blocked: Term,
@@ -181,7 +183,7 @@ impl Encoding<'_> {
                 let is_state = algebra.is(site.state, pair.state.into());
                 let meets = algebra.all([is_state, is_event]);
                 if pair.stalls {
-                    stalls.push(meets);
+                    stalls.push((id, meets));
                 } else if pair.allocates() {
                     allocations.push(meets);
                     cases.push((id, algebra.all([meets, room])));
@@ -191,8 +193,8 @@ impl Encoding<'_> {
             }
         }
         let (allocates, is_full) = (algebra.any(allocations), algebra.not(room));
-        stalls.push(algebra.all([allocates, is_full]));
-        let blocked = algebra.any(stalls);
+        let waits = algebra.all([allocates, is_full]);
+        let blocked = algebra.any(stalls.iter().map(|stall| stall.1).chain([waits]));
         let defined = algebra.any(cases.iter().map(|case| case.1).chain([blocked]));
         Offer {
             node,
@@ -202,6 +204,7 @@ impl Encoding<'_> {
             payload,
             present,
             cases,
+            stalling: stalls,
             undefined: algebra.not(defined),
             blocked,
             allocates,

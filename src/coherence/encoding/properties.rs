@@ -3,7 +3,7 @@
 //! Protocols are symmetric in cores and addresses, so service is asked only for the first of each.
 
 use itertools::{Itertools, iproduct};
-use vmt::{Operator, PropertyKind, Temporal, Term};
+use vmt::{Operator, Property, PropertyKind, Temporal, Term};
 
 use super::layout::{error, labelled, phase};
 use super::offers::Offer;
@@ -45,6 +45,32 @@ impl Encoding<'_> {
             overflow,
         ]
         .map(PropertyKind::Bad)
+    }
+
+    /// A property for each pair. It also keeps every command from firing after a failure.
+    pub(super) fn meetings(&mut self, offers: &[Offer]) -> Vec<Property> {
+        let (error, clash) = (self.layout.error, self.has_rival_writer());
+        let is_sound = [
+            self.algebra().is(error, error::NONE),
+            self.algebra().not(clash),
+        ];
+        for command in &mut self.program.commands {
+            command.guard = self.program.terms.and(command.guard, is_sound[1]);
+        }
+        let mut ways = vec![Vec::new(); self.protocol.pairs.len()];
+        for offer in offers {
+            for &(pair, condition) in offer.cases.iter().chain(&offer.stalling) {
+                ways[pair].push(self.algebra().all([offer.present, condition]));
+            }
+        }
+        let properties = ways.into_iter().enumerate().map(|(pair, ways)| {
+            let is_met = self.algebra().any(ways);
+            Property {
+                name: self.protocol.pair_names(pair).join("."),
+                kind: PropertyKind::Bad(self.algebra().all(is_sound.into_iter().chain([is_met]))),
+            }
+        });
+        properties.collect()
     }
 
     fn is_enabled(&mut self, offers: Vec<&Offer>) -> Term {

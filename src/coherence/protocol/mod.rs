@@ -243,6 +243,17 @@ impl Controller {
         &self.events[usize::from(event)]
     }
 
+    /// The event that a message is, given which conditions hold.
+    #[inline]
+    pub fn classify(
+        &self,
+        message: MessageId,
+        mut holds: impl FnMut(&Condition) -> bool,
+    ) -> Option<EventId> {
+        let mut events = self.triggers[usize::from(message)].iter().copied();
+        events.find(|&event| self.event(event).conditions.iter().all(&mut holds))
+    }
+
     /// How many instances a machine with this many cores has.
     pub fn instances(&self, cores: usize) -> usize {
         if self.private { cores } else { 1 }

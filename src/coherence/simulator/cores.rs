@@ -18,8 +18,8 @@ struct Core {
     /// The number of its first operation.
     first: u32,
     started: usize,
-    /// Whether the operation last started is at the cache.
-    is_requesting: bool,
+    /// The operation last started, with its number, while it is at the cache.
+    request: Option<(Operation, u32)>,
     /// Whether the next one waits for the buffer.
     is_blocked: bool,
     /// Stores with their numbers, oldest first.
@@ -112,7 +112,7 @@ impl<'a> Cores<'a> {
                 None => Some(request(LOAD, index, variable)),
             },
         };
-        core.is_requesting = message.is_some();
+        core.request = message.is_some().then_some((operation, number));
         if message.is_none() {
             network.schedule(Happening::Step(index));
         }
@@ -125,11 +125,29 @@ impl<'a> Cores<'a> {
         request(STORE, index, core.buffer[0].0)
     }
 
-    /// The operation that a core itself has at its cache.
-    fn requested(&self, index: usize) -> Option<Operation> {
-        let core = &self.cores[index];
-        core.is_requesting
-            .then(|| self.test.threads[index][core.started - 1])
+    /// Makes a request that is in no program, unless no program could make it now. A store may
+    /// follow a load that is at the cache, since it could have been in the buffer all along.
+    pub fn improvise(&mut self, index: u8, operation: Operation) -> Option<Message> {
+        let core = &mut self.cores[usize::from(index)];
+        let is_buffered = self.model == CoreModel::Tso && matches!(operation, Operation::Store(_));
+        let (kind, is_free) = match (operation, core.request) {
+            (Operation::Store(_), Some((Operation::Load(_), _))) => {
+                (STORE, is_buffered && !core.is_draining)
+            }
+            (Operation::Fence, _) | (_, Some(_)) => return None,
+            (Operation::Load(_), None) => (LOAD, true),
+            (Operation::Store(_), None) => (STORE, !core.is_draining),
+            (Operation::Atomic(_), None) => (ATOMIC, !core.is_draining),
+        };
+        let variable = operation.variable().filter(|_| is_free)?;
+        let number = self.values.len() as u32;
+        self.values.push(0);
+        if is_buffered {
+            core.buffer.push_back((variable, number));
+            return Some(self.drain(index));
+        }
+        core.request = Some((operation, number));
+        Some(request(kind, index, variable))
     }
 
     /// Performs a core's request for a variable that holds `data`, unless it has made none.
@@ -140,7 +158,6 @@ impl<'a> Cores<'a> {
         data: u32,
         network: &mut Network,
     ) -> Option<Performed> {
-        let requested = self.requested(index.into());
         let core = &mut self.cores[usize::from(index)];
         if core.is_draining && core.buffer[0].0 == variable {
             let (_, number) = core.buffer.pop_front()?;
@@ -154,9 +171,8 @@ impl<'a> Cores<'a> {
             self.performed += 1;
             return Some(Performed::Store(number));
         }
-        let operation = requested.filter(|one| one.variable() == Some(variable))?;
-        let number = core.first + core.started as u32 - 1;
-        core.is_requesting = false;
+        let (operation, number) =
+            (core.request).take_if(|one| one.0.variable() == Some(variable))?;
         network.schedule(Happening::Step(index));
         self.performed += 1;
         if operation.kind().reads() {
@@ -172,7 +188,7 @@ impl<'a> Cores<'a> {
     pub fn outstanding(&self) -> impl Iterator<Item = (usize, Operation)> {
         self.cores.iter().enumerate().flat_map(|(index, core)| {
             let draining = core.is_draining.then(|| Operation::Store(core.buffer[0].0));
-            let requests = self.requested(index).into_iter().chain(draining);
+            let requests = core.request.map(|one| one.0).into_iter().chain(draining);
             requests.map(move |operation| (index, operation))
         })
     }

@@ -10,10 +10,12 @@ mod cores;
 mod machine;
 mod network;
 mod rows;
+mod schedule;
 
 use serde::{Deserialize, Serialize};
 
 pub use machine::{CoreModel, Delays, Machine};
+pub use schedule::{Delivery, Stepper, Turn, follow};
 
 use super::node::{Node, Nodes};
 use super::protocol::{MessageId, PairId, Protocol};
@@ -118,43 +120,64 @@ pub fn simulate(
     seed: u64,
     observer: &mut impl Observer,
 ) -> Run {
-    let nodes = Nodes::new(protocol, test.threads.len());
-    let mut network = Network::new(machine.delays, seed);
-    let mut simulator = Simulator {
-        protocol,
-        integers: Integers::new(test.threads.len()),
-        certain_stalls: rows::certain_stalls(protocol),
-        caches: Caches::new(protocol, machine, &nodes, test),
-        cores: Cores::new(test, machine.model, &mut network),
-        monitor: Monitor::new(protocol, test),
-        firing: (nodes.all[0], 0),
-        network,
-        nodes,
-        observer,
-    };
-    simulator.run();
-    Run {
-        failure: simulator.monitor.failure,
-        operations: simulator.cores.performed,
-        started: simulator.cores.started(),
-        values: simulator.cores.values,
-        memory: simulator.monitor.memory,
-    }
+    let network = Network::new(machine.delays, seed);
+    Simulator::new(protocol, machine, test, network, observer).finish()
 }
 
-impl<O: Observer> Simulator<'_, O> {
+impl<'a, O: Observer> Simulator<'a, O> {
+    fn new(
+        protocol: &'a Protocol,
+        machine: &Machine,
+        test: &'a Test,
+        mut network: Network,
+        observer: &'a mut O,
+    ) -> Self {
+        let nodes = Nodes::new(protocol, test.threads.len());
+        Simulator {
+            protocol,
+            integers: Integers::new(test.threads.len()),
+            certain_stalls: rows::certain_stalls(protocol),
+            caches: Caches::new(protocol, machine, &nodes, test),
+            cores: Cores::new(test, machine.model, &mut network),
+            monitor: Monitor::new(protocol, test),
+            firing: (nodes.all[0], 0),
+            network,
+            nodes,
+            observer,
+        }
+    }
+
+    /// Runs to the end.
+    fn finish(mut self) -> Run {
+        if self.monitor.failure.is_none() {
+            self.run();
+        }
+        Run {
+            failure: self.monitor.failure,
+            operations: self.cores.performed,
+            started: self.cores.started(),
+            values: self.cores.values,
+            memory: self.monitor.memory,
+        }
+    }
+
+    #[inline]
+    fn happen(&mut self, happening: Happening) {
+        let message = match happening {
+            Happening::Arrival(message) => Some(message),
+            Happening::Step(core) => self.cores.step(core, &mut self.network),
+            Happening::Drain(core) => Some(self.cores.drain(core)),
+        };
+        if let Some(message) = message {
+            self.deliver(message);
+        }
+    }
+
     fn run(&mut self) {
         let mut due = Vec::new();
         while self.network.advance(&mut due) {
             for happening in due.drain(..) {
-                let message = match happening {
-                    Happening::Arrival(message) => Some(message),
-                    Happening::Step(core) => self.cores.step(core, &mut self.network),
-                    Happening::Drain(core) => Some(self.cores.drain(core)),
-                };
-                if let Some(message) = message {
-                    self.deliver(message);
-                }
+                self.happen(happening);
                 if self.monitor.failure.is_some() {
                     return;
                 }

@@ -123,18 +123,15 @@ impl<O: Observer> Simulator<'_, O> {
         received: &Received<u64>,
     ) -> Option<PairId> {
         let controller = self.protocol.controller(message.to.controller);
-        let mut events = controller.triggers[usize::from(message.kind)].iter();
-        let event = events.find(|&&event| {
-            controller.event(event).conditions.iter().all(|condition| {
-                let line = &self.caches.sites[site].line;
-                let test = semantics::test(&mut self.integers, condition, line, received);
-                (test.word == 0) == test.holds_if_zero
-            })
+        let event = controller.classify(message.kind, |condition| {
+            let line = &self.caches.sites[site].line;
+            let test = semantics::test(&mut self.integers, condition, line, received);
+            (test.word == 0) == test.holds_if_zero
         });
         let state = self.caches.sites[site].state;
-        let pair = event.and_then(|&event| controller.pair(state, event));
+        let pair = event.and_then(|event| controller.pair(state, event));
         if pair.is_none() {
-            self.fail_undefined(message, state, event.copied());
+            self.fail_undefined(message, state, event);
         }
         pair
     }
