@@ -21,6 +21,7 @@ pub mod bench;
 pub mod campaign;
 pub mod circuit;
 pub mod cli;
+pub mod closure;
 pub mod coherence;
 pub mod control;
 pub mod evidence;
