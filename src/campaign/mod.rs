@@ -7,6 +7,7 @@
 //! neither the number of threads, nor stopping and resuming, changes any result.
 
 pub mod classes;
+pub mod closure;
 pub mod comparison;
 mod coverage;
 pub mod directors;
@@ -40,7 +41,8 @@ pub use target::{Outcome, Target, Trouble};
 use crate::coherence::protocol::Protocol;
 use crate::coherence::saved::{self, SavedTest};
 use crate::coherence::shrink::shrink;
-use crate::coherence::simulator::{FailureKind, simulate};
+use crate::coherence::simulator::{Failure, FailureKind};
+use crate::coherence::test::Test;
 use crate::control::lock;
 
 /// After this many tests in a row without an answer, a user's simulator is taken to be broken.
@@ -215,32 +217,51 @@ impl Campaign {
         self.finished.push(plan);
     }
 
-    fn failing(&self, protocol: &Protocol, plan: &Plan, kind: FailureKind, seed: u64) -> Failing {
+    /// The protocol and the machine, with no test yet.
+    fn blank_test(&self) -> SavedTest {
+        SavedTest {
+            version: saved::FORMAT_VERSION,
+            protocol: Protocol::lasting_name(&self.settings.protocol),
+            fault: self.settings.fault.clone(),
+            machine: self.settings.machine.clone(),
+            seed: self.settings.seed,
+            test: Test::default(),
+            direction: None,
+        }
+    }
+
+    /// One execution of a plan, as `verify replay` takes it.
+    fn saved(&self, protocol: &Protocol, plan: &Plan, seed: u64) -> SavedTest {
         let machine = plan.machine(&self.settings.machine);
         let test = plan.test(self.settings.cores, machine.last_level_sets(protocol));
-        let (test, seed) = match self.is_shrinking {
-            true => shrink(protocol, &machine, test.into_owned(), seed, kind),
-            false => (test.into_owned(), seed),
-        };
-        let run = simulate(protocol, &machine, &test, seed, &mut ());
-        let failure = run.failure.expect("the same run fails again");
-        let kind = serde_json::json!(failure.kind);
-        Failing {
-            finding: Finding {
-                length: test.length(),
-                kind: kind.as_str().unwrap_or_default().to_owned(),
-                variables: failure.variables,
-                description: failure.description,
-                ..Finding::default()
-            },
-            evidence: Evidence::Saved(SavedTest {
-                version: saved::FORMAT_VERSION,
-                protocol: Protocol::lasting_name(&self.settings.protocol),
-                fault: self.settings.fault.clone(),
-                machine,
-                seed,
-                test,
-            }),
+        SavedTest {
+            test: test.into_owned(),
+            machine,
+            seed,
+            ..self.blank_test()
         }
+    }
+
+    fn failing(&self, protocol: &Protocol, plan: &Plan, kind: FailureKind, seed: u64) -> Failing {
+        let mut saved = self.saved(protocol, plan, seed);
+        if self.is_shrinking {
+            (saved.test, saved.seed) = shrink(protocol, &saved.machine, saved.test, seed, kind);
+        }
+        let failure = saved.run(protocol, &mut ()).failure;
+        failing(saved, failure.expect("the same run fails again"))
+    }
+}
+
+fn failing(saved: SavedTest, failure: Failure) -> Failing {
+    let kind = serde_json::json!(failure.kind);
+    Failing {
+        finding: Finding {
+            length: saved.test.length(),
+            kind: kind.as_str().unwrap_or_default().to_owned(),
+            variables: failure.variables,
+            description: failure.description,
+            ..Finding::default()
+        },
+        evidence: Evidence::Saved(saved),
     }
 }

@@ -9,16 +9,18 @@ use std::time::{Duration, Instant};
 
 use clap::builder::RangedU64ValueParser;
 use miette::IntoDiagnostic;
+use serde::Serialize;
 
 use super::supervise::{Ending, Limits, Listener, supervise};
 use super::testing::options::{Jobs, Setting, director_names};
 use super::testing::results::{self, FAILURE_FOLDER};
-use super::{exit, print, print_json, replay};
-use crate::campaign::store::{SUMMARY_FILE, Store};
+use super::{closure, exit, print, print_json, replay};
+use crate::campaign::closure::{Account, Archive, Ledger, close};
+use crate::campaign::store::{PAGE_FILE, SUMMARY_FILE, Store};
 use crate::campaign::{
     Budget, Campaign, Error, Evidence, Report, Settings, Summary, Target, directors,
 };
-use crate::control::lock;
+use crate::control::{Control, lock};
 use crate::report;
 
 const DEFAULT_TESTS: usize = 1000;
@@ -50,6 +52,12 @@ pub struct Arguments {
     /// Go on with the campaign in --out, which must have the same settings
     #[arg(long, requires = "out")]
     resume: bool,
+    /// Give each pair that random tests miss a directed test, or a proof that it is unreachable
+    #[arg(long, conflicts_with = "simulator")]
+    close: bool,
+    /// Search only from reset, and not from the states of traces
+    #[arg(long, requires = "close")]
+    no_seeds: bool,
     #[command(flatten)]
     jobs: Jobs,
     #[command(flatten)]
@@ -80,12 +88,24 @@ enum News {
     Refused(Error),
 }
 
+/// What `--json` prints and `campaign.json` holds.
+#[derive(Serialize)]
+struct Results {
+    #[serde(flatten)]
+    summary: Summary,
+    #[serde(flatten)]
+    account: Option<Account>,
+}
+
 /// Watches the ledger, and saves it.
 struct Keeper {
     settings: Settings,
     target: Arc<Target>,
     report: Arc<Mutex<Report>>,
+    /// With `--close`: what is known of each pair.
+    closure: Option<Arc<Mutex<Ledger>>>,
     store: Store,
+    archive: Option<Archive>,
     /// Whether more than the failing tests is saved.
     keeps_all: bool,
     next_save: Instant,
@@ -93,24 +113,35 @@ struct Keeper {
     refusal: Option<Error>,
 }
 
+type Snapshot = (Option<Ledger>, Report);
+
 impl Keeper {
-    fn save(&mut self, report: &Report, reason: Option<String>) -> Result<Summary, Error> {
-        let start = Instant::now();
+    fn save(&mut self, snapshot: &Snapshot, reason: Option<String>) -> Result<Results, Error> {
+        let (start, (ledger, report)) = (Instant::now(), snapshot);
         if self.keeps_all {
             (self.store).save_state(&self.settings, &self.target, report)?;
         }
         let mut summary = self.store.summarise(&self.settings, &self.target, report)?;
         summary.reason = reason;
+        let account = |ledger| Account::new(&summary, ledger, self.archive.as_mut());
+        let account = ledger.as_ref().map(account).transpose()?;
+        let results = Results { summary, account };
         if self.keeps_all {
-            self.store.write_json(SUMMARY_FILE, &summary)?;
-            report::campaign::write(&self.store, &summary, None)?;
+            self.store.write_json(SUMMARY_FILE, &results)?;
+            self.store.write(PAGE_FILE, |out| {
+                let maps =
+                    report::heat_map::render_closed(&results.summary, results.account.as_ref())?;
+                out.write_all(report::campaign::page(&results.summary, &maps, None)?.as_bytes())
+            })?;
         }
         self.next_save = Instant::now() + SAVE_INTERVAL.max(start.elapsed() * SAVE_SPACING);
-        Ok(summary)
+        Ok(results)
     }
 
-    fn snapshot(&self) -> Report {
-        lock(&self.report).clone()
+    /// Closure hears of tests after the report does, so it is copied first.
+    fn snapshot(&self) -> Snapshot {
+        let ledger = self.closure.as_ref().map(|ledger| lock(ledger).clone());
+        (ledger, lock(&self.report).clone())
     }
 }
 
@@ -135,12 +166,17 @@ impl Listener<News> for Keeper {
         let report = lock(&self.report);
         let (tests, failures) = (report.records.len(), report.failures.len());
         let pairs = [report.coverage.covered(), report.coverage.total()];
-        results::totals(tests, report.operations, failures, pairs)
+        let totals = results::totals(tests, report.operations, failures, pairs);
+        drop(report);
+        match &self.closure {
+            Some(ledger) => format!("{totals}, open: {}", lock(ledger).open().len()),
+            None => totals,
+        }
     }
 }
 
-fn write(out: &mut dyn Write, target: &Target, report: &Report, all: &Summary) -> io::Result<()> {
-    for (failing, listed) in report.failures.iter().zip(&all.failing_tests) {
+fn write(out: &mut dyn Write, target: &Target, report: &Report, all: &Results) -> io::Result<()> {
+    for (failing, listed) in report.failures.iter().zip(&all.summary.failing_tests) {
         if let (Evidence::Saved(saved), Some(protocol)) = (&failing.evidence, target.protocol()) {
             let (run, entries) = saved.replay(protocol);
             replay::write(out, &saved.test, &run, &entries, replay::SHOWN_ROWS)?;
@@ -149,7 +185,8 @@ fn write(out: &mut dyn Write, target: &Target, report: &Report, all: &Summary) -
             results::write_finding(out, listed)?;
         }
     }
-    results::write(out, all)
+    results::write(out, &all.summary)?;
+    (all.account.iter()).try_for_each(|account| closure::write(out, account))
 }
 
 pub fn run(arguments: Arguments, json: bool) -> miette::Result<u8> {
@@ -167,7 +204,11 @@ pub fn run(arguments: Arguments, json: bool) -> miette::Result<u8> {
     let is_resuming = (stored.into_diagnostic()?)
         .map(|stored| *campaign.report() = stored)
         .is_some();
+    let closed = target.protocol().filter(|_| arguments.close);
+    let ledger = closed.map(|protocol| Arc::new(Mutex::new(Ledger::new(protocol.pairs.len()))));
     let mut keeper = Keeper {
+        closure: ledger.clone(),
+        archive: out.map(Archive::new),
         settings,
         target: target.clone(),
         report: campaign.shared_report(),
@@ -177,17 +218,32 @@ pub fn run(arguments: Arguments, json: bool) -> miette::Result<u8> {
         has_broken_down: false,
         refusal: None,
     };
+    let is_seeded = !arguments.no_seeds;
     let ending = supervise(arguments.limits, &mut keeper, move |sender| {
         if is_resuming && let Err(error) = campaign.catch_up() {
             return drop(sender.send(News::Refused(error)));
         }
-        while pool.install(|| campaign.step(budget)) && sender.send(News::Batch).is_ok() {}
+        let step = |campaign: &mut Campaign| {
+            let has_run = pool.install(|| campaign.step(budget));
+            sender.send(News::Batch).is_ok() && has_run
+        };
+        match ledger {
+            Some(ledger) => close(
+                &mut campaign,
+                budget,
+                is_seeded,
+                &ledger,
+                &Control::default(),
+                step,
+            ),
+            None => while step(&mut campaign) {},
+        }
         if campaign.has_broken_down() {
             drop(sender.send(News::BrokenDown));
         }
     });
     // What our own shutting down does to a running test must not be recorded.
-    let report = keeper.snapshot();
+    let snapshot = keeper.snapshot();
     target.shut_down();
     (keeper.refusal.take().map_or(Ok(()), Err)).into_diagnostic()?;
     let reason = match ending {
@@ -195,13 +251,15 @@ pub fn run(arguments: Arguments, json: bool) -> miette::Result<u8> {
         Ending::Done => None,
         _ => Some(ending.to_string()),
     };
-    let summary = keeper.save(&report, reason).into_diagnostic()?;
+    let all = keeper.save(&snapshot, reason).into_diagnostic()?;
     match json {
-        true => print_json(&summary)?,
-        false => print(|out| write(out, &target, &report, &summary))?,
+        true => print_json(&all)?,
+        false => print(|out| write(out, &target, &snapshot.1, &all))?,
     }
-    Ok(match ending {
-        Ending::Crashed => exit::OUR_FAULT,
-        _ => results::exit_code(&summary),
+    let code = results::exit_code(&all.summary);
+    Ok(match &all.account {
+        _ if ending == Ending::Crashed => exit::OUR_FAULT,
+        Some(account) => closure::exit_code(account, code),
+        None => code,
     })
 }

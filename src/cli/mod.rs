@@ -7,7 +7,9 @@ mod bench;
 mod campaign;
 mod certify;
 mod check;
+mod closure;
 mod consistency;
+mod cover;
 mod explicit;
 mod interfaces;
 mod ltl;
@@ -45,6 +47,8 @@ Examples:
   verify fifo.sv --reset rst_n --vcd bug.vcd
   verify model.aig --certificate proof.aig && verify certify model.aig proof.aig
   verify convert design.btor2 design.vmt
+  verify cover design.btor2 --out results  a waveform or a proof for every toggle
+  verify campaign --close --out results    the same for every row of a coherence protocol
 
 Exit codes: 0 holds, 1 violated, 2 bad input, 3 undecided, 4 our own fault";
 
@@ -71,10 +75,12 @@ enum Command {
     Ltl(ltl::Arguments),
     /// Check a small configuration of a coherence protocol exhaustively, or export it
     Protocol(protocol::Arguments),
-    /// Run directed tests on a coherence protocol or your simulator, and measure their coverage
+    /// Run random tests on a coherence protocol or your simulator, and measure their coverage
     Campaign(Box<campaign::Arguments>),
     #[command(flatten)]
     Testing(testing::Command),
+    /// Hit each cover statement or toggle of a design, or prove that it cannot be hit
+    Cover(Box<cover::Arguments>),
     /// Run a saved test again
     Replay(replay::Arguments),
     /// Check traces of loads and stores against a memory model
@@ -105,6 +111,7 @@ pub fn main() -> ExitCode {
         Some(Command::Protocol(arguments)) => protocol::run(arguments, json),
         Some(Command::Campaign(arguments)) => campaign::run(*arguments, json),
         Some(Command::Testing(command)) => testing::run(command, json),
+        Some(Command::Cover(arguments)) => cover::run(*arguments, json),
         Some(Command::Replay(arguments)) => replay::run(arguments, json),
         Some(Command::Consistency(arguments)) => consistency::run(arguments, json),
         Some(Command::Convert(arguments)) => model::convert(&arguments, json),

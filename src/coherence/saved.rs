@@ -6,14 +6,16 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::protocol::Protocol;
+use super::protocol::{PairId, Protocol};
 use super::sequence::{Entry, Sequence};
-use super::simulator::{Machine, Run, simulate};
+use super::simulator::{Machine, Observer, Run, Turn, follow, simulate};
 use super::test::Test;
 use crate::output::write_atomically;
 
 /// The version of the format. It also changes when a seed comes to mean another run.
 pub const FORMAT_VERSION: u64 = 1;
+/// The version of a test that has a [`Direction`].
+pub const DIRECTED_VERSION: u64 = 2;
 
 /// A test with its setting.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -26,6 +28,18 @@ pub struct SavedTest {
     pub machine: Machine,
     pub seed: u64,
     pub test: Test,
+    /// If there is one, it takes the place of the seed and of the machine's delays.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub direction: Option<Box<Direction>>,
+}
+
+/// What makes a test a directed one.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Direction {
+    /// The controller, state and event that it was made to meet, unless it was made to fail.
+    pub target: Option<[String; 3]>,
+    pub schedule: Vec<Turn>,
 }
 
 /// Why a saved test cannot be read.
@@ -35,7 +49,7 @@ pub enum SavedTestError {
     Unreadable(#[from] std::io::Error),
     #[error("not a saved test: {0}")]
     Malformed(serde_json::Error),
-    #[error("this is version {0} of the format, but only version {FORMAT_VERSION} can be read")]
+    #[error("this is version {0} of the format, but only versions 1 and 2 can be read")]
     Version(u64),
     #[error("{0}")]
     Invalid(String),
@@ -50,7 +64,7 @@ impl SavedTest {
         let text = std::fs::read_to_string(path)?;
         let text = text.trim_start_matches('\u{feff}');
         let Header { version } = serde_json::from_str(text).map_err(SavedTestError::Malformed)?;
-        if version != FORMAT_VERSION {
+        if ![FORMAT_VERSION, DIRECTED_VERSION].contains(&version) {
             return Err(SavedTestError::Version(version));
         }
         let saved: SavedTest = serde_json::from_str(text).map_err(SavedTestError::Malformed)?;
@@ -65,16 +79,25 @@ impl SavedTest {
         })
     }
 
+    pub fn run(&self, protocol: &Protocol, observer: &mut impl Observer) -> Run {
+        let (machine, test) = (&self.machine, &self.test);
+        match &self.direction {
+            Some(direction) => follow(protocol, machine, test, &direction.schedule, observer),
+            None => simulate(protocol, machine, test, self.seed, observer),
+        }
+    }
+
+    /// The pair that it was made to meet, if the protocol has that pair.
+    pub fn target(&self, protocol: &Protocol) -> Option<PairId> {
+        let names = self.direction.as_ref()?.target.as_ref()?;
+        (0..protocol.pairs.len()).find(|&pair| *names == protocol.pair_names(pair))
+    }
+
     /// Runs it, and returns the rows that fired: after a failure, only for the lines concerned.
     pub fn replay(&self, protocol: &Protocol) -> (Run, Vec<Entry>) {
         let mut sequence = Sequence::new(protocol);
-        let run = simulate(
-            protocol,
-            &self.machine,
-            &self.test,
-            self.seed,
-            &mut sequence,
-        );
+        sequence.target = self.target(protocol);
+        let run = self.run(protocol, &mut sequence);
         if let Some(failure) = &run.failure {
             let is_concerned = |entry: &Entry| failure.variables.contains(&entry.variable);
             sequence.entries.retain(is_concerned);

@@ -20,18 +20,26 @@ pub struct Entry {
     pub state: String,
     pub next: String,
     pub sent: Vec<String>,
+    /// Whether a directed test was made to get here.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_target: bool,
 }
 
 /// Records the rows that fire.
 pub struct Sequence<'protocol> {
     protocol: &'protocol Protocol,
     pub entries: Vec<Entry>,
+    /// A pair whose first meeting is to be marked, and shown even if it is a stall.
+    pub target: Option<PairId>,
 }
 
 impl<'protocol> Sequence<'protocol> {
     pub fn new(protocol: &'protocol Protocol) -> Self {
-        let entries = Vec::new();
-        Sequence { protocol, entries }
+        Sequence {
+            protocol,
+            entries: Vec::new(),
+            target: None,
+        }
     }
 
     /// Records a message that fires no row, and says why.
@@ -57,6 +65,7 @@ impl<'protocol> Sequence<'protocol> {
             state,
             next,
             sent: Vec::new(),
+            is_target: false,
         }
     }
 
@@ -75,10 +84,12 @@ impl<'protocol> Sequence<'protocol> {
 impl Observer for Sequence<'_> {
     fn met(&mut self, time: u64, id: PairId, message: &Message) {
         let pair = &self.protocol.pairs[id];
-        if !pair.stalls {
+        let is_target = self.target.take_if(|target| *target == id).is_some();
+        if !pair.stalls || is_target {
             let [_, _, event] = self.protocol.pair_names(id);
-            let entry = self.entry(time, message, event, [pair.state, pair.next]);
-            self.entries.push(entry);
+            let mut entry = self.entry(time, message, event, [pair.state, pair.next]);
+            entry.event += if pair.stalls { " stalls" } else { "" };
+            self.entries.push(Entry { is_target, ..entry });
         }
     }
 
@@ -105,7 +116,10 @@ pub fn write(out: &mut dyn Write, entries: &[Entry]) -> io::Result<()> {
                 true => entry.state.clone(),
                 false => format!("{} -> {}", entry.state, entry.next),
             },
-            entry.sent.join(", "),
+            match entry.is_target {
+                true => format!("{}  <- the target", entry.sent.join(", ")),
+                false => entry.sent.join(", "),
+            },
         ]
     }));
     let widths: [usize; 6] = std::array::from_fn(|column| {

@@ -124,7 +124,7 @@ fn bad_input_is_refused_with_its_cause() {
     folder.json("replay good.json", 0);
     folder.write(
         "newer.json",
-        &saved.replace("\"version\": 1", "\"version\": 2"),
+        &saved.replace("\"version\": 1", "\"version\": 3"),
     );
     folder.write(
         "unknown.json",
