@@ -15,7 +15,8 @@ use vmt::{Format, System};
 
 const INDUCTION_DEPTH: usize = 10;
 
-const COMPLETE: [Engine; 7] = [
+const COMPLETE: [Engine; 8] = [
+    Engine::Only(Strategy::Diagrams),
     Engine::Ic3pa,
     Engine::Only(Strategy::Abstraction),
     Engine::Ic3,

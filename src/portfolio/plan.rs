@@ -8,6 +8,7 @@ use super::scheduler::Share;
 use super::{Method, Strategy, WordStrategy};
 use crate::circuit::Circuit;
 use crate::smt;
+use crate::symbolic::suits_diagrams;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Engine {
@@ -48,6 +49,11 @@ const SPARE: [Strategy; 6] = [
     Strategy::IC3VA,
     Strategy::Simulation,
 ];
+
+/// With this many latches for each state variable, predicates over words may pay.
+const WORDY: usize = 3;
+/// On a model of so few terms, Z3 answers fast enough to be worth a share.
+const FEW_TERMS: usize = 1000;
 
 type Plan = Vec<(Strategy, Share)>;
 
@@ -125,18 +131,23 @@ fn automatic(system: &System, circuit: &Circuit, jobs: usize) -> Plan {
     if !circuit.constraints.is_empty() {
         plan.push((Strategy::IC3, share(1.0, 0.6, 0.3)));
     }
-    // Words have more bits than there are variables. These two end at once where they have no use.
-    if circuit.latches.len() > system.states.len() {
+    if suits_diagrams(circuit) {
+        plan.push((Strategy::Diagrams, share(0.3, 2.0, 0.02)));
+    }
+    let bits_per_variable = circuit.latches.len() / system.states.len().max(1);
+    if bits_per_variable >= WORDY {
         plan.push((Strategy::Predicates, Share::steady(0.4)));
     }
     if system
         .variables()
         .any(|one| system.terms.sort(one) != Sort::Bool)
     {
+        // It ends at once where there is little to abstract.
         plan.push((Strategy::Abstraction, share(8.0, 5.0, 2.0)));
         // A relation that is no function, as from software, is hard on lifting bit by bit.
-        if smt::IS_AVAILABLE && !system.guards.is_empty() {
-            plan.push((Strategy::Word(WordStrategy::Exact), share(1.0, 3.0, 0.1)));
+        let is_small = bits_per_variable >= WORDY && system.terms.len() <= FEW_TERMS;
+        if smt::IS_AVAILABLE && (is_small || !system.guards.is_empty()) {
+            plan.push((Strategy::Word(WordStrategy::Exact), share(0.3, 3.0, 0.05)));
         }
     }
     let spare = SPARE

@@ -18,6 +18,8 @@ pub enum Strategy {
     Bmc,
     Induction,
     Ic3(Ic3Options),
+    /// Reachability on binary decision diagrams.
+    Diagrams,
     /// IC3PA on our own SAT core.
     Predicates,
     /// The strategies above, on an abstraction of data paths and arrays.
@@ -90,6 +92,7 @@ impl Strategy {
     pub(super) fn name(self) -> &'static str {
         match self {
             Self::Simulation => "simulation",
+            Self::Diagrams => "bdd",
             Self::Bmc | Self::Word(WordStrategy::Bmc) => "bmc",
             Self::Induction | Self::Word(WordStrategy::Induction) => "kind",
             Self::Ic3(options) if options.hide_variables => "ic3va",
@@ -133,6 +136,7 @@ impl Assignment<'_> {
         };
         match strategy {
             Strategy::Simulation => symbolic::simulation(job),
+            Strategy::Diagrams => symbolic::reachability(job),
             Strategy::Bmc => symbolic::bmc(job),
             Strategy::Induction => symbolic::induction(job),
             Strategy::Ic3(own) => symbolic::ic3(job, chosen(own)),

@@ -6,7 +6,7 @@
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-use crate::circuit::{Circuit, Layout, Run, Stage};
+use crate::circuit::{Circuit, Graph, Layout, Run, Stage};
 use crate::control::{Control, lock};
 use crate::evidence::{Certificate, Induction, Invariant};
 use crate::sat::Literal;
@@ -133,6 +133,17 @@ impl Shared {
         let invariants = Mutex::default();
         Arc::new(Self { stage, invariants })
     }
+
+    /// The same circuit on a `graph` that has further gates. Other engines lack them, so nothing
+    /// is shared with those.
+    pub(super) fn extended(&self, graph: Graph) -> Arc<Self> {
+        let circuit = Circuit {
+            graph,
+            ..self.stage.circuit.clone()
+        };
+        let earlier = Some((self.stage.clone(), Vec::new()));
+        Self::new(Arc::new(Stage { circuit, earlier }))
+    }
 }
 
 pub struct Job<'a> {
@@ -148,16 +159,22 @@ pub struct Job<'a> {
 }
 
 impl<'a> Job<'a> {
+    pub(super) fn on<'b>(&'b self, shared: &'b Shared) -> Job<'b> {
+        let (properties, control) = (self.properties.clone(), self.control.clone());
+        Job {
+            shared,
+            properties,
+            control,
+            ..*self
+        }
+    }
+
     pub(super) fn circuit(&self) -> &'a Circuit {
         &self.shared.stage.circuit
     }
 
     pub(super) fn open(&self) -> Vec<usize> {
-        self.properties
-            .iter()
-            .copied()
-            .filter(|&one| self.board.is_open(one))
-            .collect()
+        self.board.open_among(&self.properties)
     }
 
     pub(super) fn bad(&self, properties: &[usize]) -> Vec<Literal> {
@@ -168,7 +185,7 @@ impl<'a> Job<'a> {
     }
 
     pub(super) fn count_calls(&self, calls: u64) {
-        self.board.solver_calls.fetch_add(calls, Relaxed);
+        self.board.count_calls(calls);
     }
 
     /// The shared invariants after the first `known`.

@@ -2,6 +2,7 @@
 //! and reports [`Finding`]s, never bare verdicts.
 
 mod bmc;
+mod diagrams;
 mod ic3;
 mod induction;
 mod job;
@@ -13,6 +14,7 @@ mod spurious;
 pub mod word;
 
 pub use bmc::bmc;
+pub use diagrams::{reachability, suits_diagrams};
 pub use ic3::{Ic3Options, ic3, ic3pa};
 pub use induction::induction;
 pub use job::{Board, Finding, Job, Shared};

@@ -51,7 +51,7 @@ pub struct Diagram {
 
 impl Diagram {
     /// Builds it, given for each choice what its signal is in `graph`.
-    fn build(&self, graph: &mut Graph, signals: &[Literal]) -> Literal {
+    pub fn build(&self, graph: &mut Graph, signals: &[Literal]) -> Literal {
         let mut images = vec![Literal::FALSE];
         for ((_, branches), &signal) in self.choices.iter().zip(signals) {
             let [low, high] = branches.map(|branch| branch.through(&images));
@@ -60,7 +60,7 @@ impl Diagram {
         self.root.through(&images)
     }
 
-    fn signals(&self) -> Vec<Literal> {
+    pub fn signals(&self) -> Vec<Literal> {
         self.choices.iter().map(|&(signal, _)| signal).collect()
     }
 }

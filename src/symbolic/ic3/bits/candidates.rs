@@ -16,9 +16,9 @@ use rustc_hash::FxHashSet;
 use vmt::Operator::{self, *};
 use vmt::{System, Term, Terms};
 
-use crate::circuit::{Circuit, Stage, Words};
+use crate::circuit::{Circuit, Words};
 use crate::sat::Literal;
-use crate::symbolic::Job;
+use crate::symbolic::{Job, Shared};
 
 /// A narrower variable is simply made visible.
 const NARROWEST: u32 = 4;
@@ -37,8 +37,8 @@ pub(super) struct Candidate {
     pub is_stated: bool,
 }
 
-/// The job's stage with the gates of the candidates added, and the candidates.
-pub(super) fn candidates(job: &Job, system: &System) -> (Arc<Stage>, Vec<Candidate>) {
+/// The job's circuit with the gates of the candidates added, and the candidates.
+pub(super) fn candidates(job: &Job, system: &System) -> (Arc<Shared>, Vec<Candidate>) {
     let (stage, circuit) = (&job.shared.stage, job.circuit());
     let mut terms = system.terms.clone();
     let is_word = |term: Term| system.terms.sort(term).width() >= Some(NARROWEST);
@@ -74,12 +74,10 @@ pub(super) fn candidates(job: &Job, system: &System) -> (Arc<Stage>, Vec<Candida
             break;
         }
     }
-    let circuit = Circuit {
-        graph: words.graph,
-        ..circuit.clone()
-    };
+    let shared = job.shared.extended(words.graph);
+    let circuit = &shared.stage.circuit;
     let candidates = found.into_iter().map(|(node, is_stated)| {
-        let cone = cone_of(&circuit, node);
+        let cone = cone_of(circuit, node);
         let leaves = cone.iter().filter_map(|&node| circuit.origins.get(node));
         let owners = leaves.filter_map(|&origin| job.layout.owner(origin));
         Candidate {
@@ -90,8 +88,7 @@ pub(super) fn candidates(job: &Job, system: &System) -> (Arc<Stage>, Vec<Candida
         }
     });
     let candidates = candidates.collect();
-    let earlier = Some((stage.clone(), Vec::new()));
-    (Arc::new(Stage { circuit, earlier }), candidates)
+    (shared, candidates)
 }
 
 fn is_comparison(terms: &Terms, term: Term) -> bool {

@@ -21,7 +21,7 @@ use crate::circuit::Run;
 use crate::control::Stopped;
 use crate::evidence::{Induction, Invariant};
 use crate::sat::Literal;
-use crate::symbolic::{Job, Shared};
+use crate::symbolic::Job;
 use abstraction::Abstraction;
 use lift::Lifter;
 use predicates::Predicates;
@@ -53,14 +53,8 @@ pub fn ic3pa(
     options: Ic3Options,
     threshold: usize,
 ) -> Result<(), Stopped> {
-    let (stage, candidates) = candidates::candidates(job, system);
-    // Other engines lack the new gates, so invariants are not shared.
-    let job = &Job {
-        shared: &Shared::new(stage),
-        properties: job.properties.clone(),
-        control: job.control.clone(),
-        ..*job
-    };
+    let (shared, candidates) = candidates::candidates(job, system);
+    let job = &job.on(&shared);
     let signals: Vec<Literal> = candidates.iter().map(|one| one.signal).collect();
     let transition = Transition::new(job.circuit(), &job.open(), false, &signals);
     let predicates = Predicates::new(&candidates, &transition, threshold);

@@ -8,10 +8,7 @@
 //! Emerson and Lei, "Efficient Model Checking in Fragments of the Propositional Mu-Calculus", LICS
 //! 1986; Fisler et al., "Is There a Best Symbolic Cycle-Detection Algorithm?", TACAS 2001.
 
-mod manager;
 mod pinned;
-mod relation;
-mod sift;
 
 use std::sync::Arc;
 
@@ -21,10 +18,10 @@ use super::path::Path;
 use super::{Answer, Lasso, Quest, Reply};
 use crate::circuit::Circuit;
 use crate::control::Stopped;
-use crate::evidence::liveness::{Argument, Diagram, Entry, Fact};
-use crate::sat::Literal;
-use manager::{Edge, Function, Halt, Manager, Node, TERMINAL};
-use relation::{Relation, Steps, declare};
+use crate::evidence::liveness::{Argument, Entry, Fact, own_conditions};
+use crate::symbolic::diagrams::{
+    Edge, Function, Halt, Manager, Relation, Steps, TERMINAL, declare, export,
+};
 
 /// The search gives up when its proof, or the steps of its lasso, take this many words.
 const MAX_EVIDENCE: usize = 1 << 22;
@@ -57,7 +54,8 @@ type Values = Vec<bool>;
 impl<'a> Hull<'a> {
     fn new(quest: &Quest<'a>) -> Result<Self, Halt> {
         let (circuit, mut manager) = (quest.circuit, Manager::new(quest.control));
-        let variables = declare(&mut manager, circuit);
+        let conditions = own_conditions(circuit);
+        let variables = declare(&mut manager, circuit, conditions);
         let (pinned, facts) = pinned::pin(circuit);
         let initial: Vec<_> = (0..variables.len())
             .map(|leaf| circuit.latch(leaf)?.init)
@@ -65,6 +63,7 @@ impl<'a> Hull<'a> {
         let mut relation = |before| {
             let steps = Steps {
                 circuit,
+                conditions,
                 variables: &variables,
                 before,
                 after: &pinned,
@@ -151,19 +150,8 @@ impl<'a> Hull<'a> {
     }
 
     fn record(&mut self, hull: &Function, entry: Entry) -> Result<(), Halt> {
-        let leaves: FxHashMap<u32, usize> = self.variables.iter().copied().zip(0..).collect();
-        let nodes = self.manager.descendants(hull.edge());
-        self.charge(nodes.len())?;
-        let numbers: FxHashMap<usize, usize> = [0].iter().chain(&nodes).copied().zip(0..).collect();
-        let branch = |edge: Edge| Literal::positive(numbers[&edge.variable()]) ^ edge.is_negated();
-        let choices = nodes.iter().map(|&node| {
-            let Node { variable, children } = self.manager.nodes[node];
-            (Literal::positive(leaves[&variable]), children.map(branch))
-        });
-        let region = Arc::new(Diagram {
-            choices: choices.collect(),
-            root: branch(hull.edge()),
-        });
+        let region = Arc::new(export(&self.manager, &self.variables, hull));
+        self.charge(region.choices.len())?;
         self.facts.push(Fact::Enters { region, entry });
         Ok(())
     }

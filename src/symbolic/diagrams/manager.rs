@@ -18,13 +18,13 @@ const MAX_NODES: usize = 1 << 22;
 const CACHE_BITS: u32 = 17;
 const CHECKPOINT_STEPS: u64 = 1 << 10;
 /// The variable of node 0, which is false. It lies below all others.
-pub(super) const TERMINAL: u32 = 0;
+pub const TERMINAL: u32 = 0;
 
 /// A node, perhaps complemented. Unlike a [`Function`], it lasts only until the next operation.
-pub(super) type Edge = Literal;
+pub type Edge = Literal;
 
 #[derive(Clone, PartialEq, Eq)]
-pub(super) struct Function(Rc<Edge>);
+pub struct Function(Rc<Edge>);
 
 impl Function {
     pub fn edge(&self) -> Edge {
@@ -36,7 +36,7 @@ impl Function {
     }
 }
 
-pub(super) enum Halt {
+pub enum Halt {
     Stopped,
     /// There is no room for more nodes.
     Full,
@@ -49,13 +49,13 @@ impl From<Stopped> for Halt {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Node {
+pub struct Node {
     pub variable: u32,
     /// Low, then high.
     pub children: [Edge; 2],
 }
 
-pub(super) struct Manager {
+pub struct Manager {
     pub nodes: Vec<Node>,
     pub free: Vec<usize>,
     /// By variable: its nodes.

@@ -9,7 +9,6 @@ use std::collections::VecDeque;
 
 use super::manager::{Edge, Function, Halt, Manager, TERMINAL};
 use crate::circuit::{Circuit, Graph};
-use crate::evidence::liveness::own_conditions;
 use crate::sat::Literal;
 
 /// Neighbouring parts are joined while they stay this small.
@@ -17,11 +16,9 @@ const PART_SIZE: usize = 1000;
 
 /// By leaf of the circuit: its variable, or [`TERMINAL`] if no condition depends on it. The order
 /// is that in which a search from the conditions meets them.
-pub(super) fn declare(manager: &mut Manager, circuit: &Circuit) -> Vec<u32> {
+pub fn declare(manager: &mut Manager, circuit: &Circuit, conditions: &[Literal]) -> Vec<u32> {
     let mut variables = vec![TERMINAL; circuit.origins.len()];
-    let mut roots: VecDeque<Literal> = [own_conditions(circuit), &circuit.constraints]
-        .concat()
-        .into();
+    let mut roots: VecDeque<Literal> = [conditions, &circuit.constraints].concat().into();
     let (mut is_seen, mut pending) = (vec![false; circuit.graph.node_count()], Vec::new());
     is_seen[0] = true;
     while let Some(node) = pending
@@ -48,15 +45,17 @@ pub(super) fn declare(manager: &mut Manager, circuit: &Circuit) -> Vec<u32> {
 }
 
 /// What is known of the steps that a relation is for.
-pub(super) struct Steps<'a> {
+pub struct Steps<'a> {
     pub circuit: &'a Circuit,
+    /// The signals to keep a function of.
+    pub conditions: &'a [Literal],
     pub variables: &'a [u32],
     /// By leaf: its value at the start of such a step, and at the end.
     pub before: &'a [Option<bool>],
     pub after: &'a [Option<bool>],
 }
 
-pub(super) struct Relation {
+pub struct Relation {
     /// Each with the cube of the variables to hide after it.
     parts: Vec<[Function; 2]>,
     pub conditions: Vec<Function>,
@@ -65,7 +64,10 @@ pub(super) struct Relation {
 impl Relation {
     pub fn new(manager: &mut Manager, steps: &Steps) -> Result<Self, Halt> {
         let Steps {
-            circuit, variables, ..
+            circuit,
+            conditions,
+            variables,
+            ..
         } = *steps;
         // Known values often turn one large function into a conjunction of small ones.
         let mut graph = Graph::with_leaves(variables.len() - 1);
@@ -90,7 +92,6 @@ impl Relation {
                 steps.after[node].map_or(next, Literal::constant),
             ));
         }
-        let conditions = own_conditions(circuit);
         let mut roots: Vec<Literal> = conditions.iter().map(|it| it.through(&images)).collect();
         roots.extend(updates.iter().map(|&(_, next)| next));
         roots.extend(graph.conjuncts(required));
