@@ -24,7 +24,6 @@ mod trace;
 mod verilog;
 
 use std::io::{self, Write};
-use std::process::ExitCode;
 
 use clap::Parser;
 
@@ -95,8 +94,8 @@ enum Command {
     Bench(Box<bench::Arguments>),
 }
 
-/// Runs the command named on the command line.
-pub fn main() -> ExitCode {
+/// Runs the command named on the command line, and returns its exit code.
+pub fn main() -> u8 {
     let Arguments {
         command,
         check,
@@ -120,7 +119,7 @@ pub fn main() -> ExitCode {
         Some(Command::Sby(arguments)) => interfaces::symbiyosys(arguments, json),
         Some(Command::Bench(arguments)) => bench::run(&arguments, json),
     });
-    ExitCode::from(match result {
+    match result {
         Ok(Ok(code)) => code,
         Ok(Err(error)) => {
             let causes: Vec<String> = error.chain().map(ToString::to_string).collect();
@@ -132,7 +131,7 @@ pub fn main() -> ExitCode {
             exit::BAD_INPUT
         }
         Err(_) => exit::OUR_FAULT,
-    })
+    }
 }
 
 /// What stands before a command is parsed for `verify MODEL`, and would have no effect.

@@ -82,7 +82,7 @@ struct Row<'a> {
     vacuous: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<String>,
-    /// The conjuncts of a word-level invariant, as SMT-LIB.
+    /// The conjuncts of a word-level invariant as SMT-LIB, with the first property that it proves.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     invariant: Vec<String>,
     #[serde(skip)]
@@ -132,8 +132,17 @@ impl<'a> Summary<'a> {
             return summary;
         };
         let mut rows: Vec<Row> = Vec::new();
+        let mut spelt = std::collections::HashSet::new();
         for (position, &property) in task.properties.iter().enumerate() {
-            let row = Row::new(heard, task, position, ending);
+            let mut row = Row::new(heard, task, position, ending);
+            if let Some(Verdict::Safe {
+                certificate: Proof::Words(proof),
+                ..
+            }) = heard.outcomes[position].as_ref().map(|it| &it.0.verdict)
+                && spelt.insert(std::sync::Arc::as_ptr(proof))
+            {
+                row.invariant = proof.spell(&task.system);
+            }
             match task.origins.get(property).map(|origin| origin.role) {
                 Some(Role::Trigger(assertion)) => {
                     let owner = task.properties.partition_point(|&other| other < assertion);
@@ -277,15 +286,7 @@ impl<'a> Row<'a> {
         (row.engine, row.checked, row.seconds) =
             (Some(outcome.engine), outcome.checked, time.as_secs_f64());
         match &outcome.verdict {
-            Verdict::Safe {
-                vacuous,
-                certificate,
-            } => {
-                (row.verdict, row.vacuous) = (Answer::Safe, *vacuous);
-                if let Proof::Words(certificate) = certificate {
-                    row.invariant = certificate.spell(&task.system);
-                }
-            }
+            Verdict::Safe { vacuous, .. } => (row.verdict, row.vacuous) = (Answer::Safe, *vacuous),
             Verdict::Exhausted { vacuous } => {
                 (row.verdict, row.vacuous) = (Answer::Safe, *vacuous);
                 row.is_exhausted = outcome.engine == "owcty";

@@ -18,8 +18,9 @@ use crate::symbolic::word::WordFinding;
 use crate::symbolic::{Board, Diagnosis, diagnose, gates_saved};
 
 pub(super) const NAME: &str = "abstraction";
-/// An abstraction that saves fewer gates than this is no easier than the model.
+/// An abstraction is no easier than the model unless it saves this many gates, and one in so many.
 const WORTHWHILE_GATES: usize = 1500;
+const WORTHWHILE_SHARE: usize = 8;
 
 pub(super) struct Refinement<'a> {
     pub request: &'a Request<'a>,
@@ -32,7 +33,13 @@ impl Refinement<'_> {
     pub fn run(&self, mut precision: Precision) -> Result<(), Stopped> {
         let (Request { system, board, .. }, model) =
             (self.request, LazyCell::new(|| self.forms.part()));
-        while self.is_alone() || gates_saved(system, &precision) >= WORTHWHILE_GATES {
+        let gates = self
+            .forms
+            .bits
+            .as_ref()
+            .map_or(0, |bits| bits.first.circuit.graph.gate_count());
+        let worthwhile = WORTHWHILE_GATES.max(gates / WORTHWHILE_SHARE);
+        while self.is_alone() || gates_saved(system, &precision) >= worthwhile {
             self.control.set_promise(0);
             let abstraction = Arc::new(Abstraction::new(&model, &precision));
             let open = board.open_among(&Vec::from_iter(0..model.properties.len()));

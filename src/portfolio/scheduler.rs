@@ -5,10 +5,13 @@
 //!
 //! Waldspurger and Weihl, "Stride Scheduling", 1995.
 
-use std::thread::Scope;
+use std::thread::{Builder, Scope};
 use std::time::{Duration, Instant};
 
 use crate::control::{Control, Stopped};
+
+/// Z3 recurses on the depth of a term. Only the pages that are used take memory.
+const STACK_BYTES: usize = 64 << 20;
 
 pub(super) type Work<'scope> = Box<dyn FnOnce(Control) + Send + 'scope>;
 
@@ -152,7 +155,9 @@ impl<'scope, 'env, Role> Scheduler<'scope, 'env, Role> {
             worker.control.resume();
             if let Some(work) = worker.unstarted.take() {
                 let control = worker.control.clone();
-                self.scope.spawn(move || work(control));
+                let thread = Builder::new().stack_size(STACK_BYTES);
+                (thread.spawn_scoped(self.scope, move || work(control)))
+                    .expect("a thread can start");
             }
         }
     }
