@@ -300,7 +300,11 @@ pub fn solve(arguments: Arguments) -> miette::Result<Solved> {
 
 fn work(arguments: &Arguments, options: &Options, sender: &Sender<Message>) -> miette::Result<()> {
     let path = arguments.model();
-    let design = arguments.verilog.read(path, arguments.limits.timeout)?;
+    let design = (arguments.verilog).read_for(
+        path,
+        arguments.limits.timeout,
+        arguments.explicit.has_formula(),
+    )?;
     let view = design.as_ref().map(|design| design.view.clone());
     let ((mut system, source), origins, notes) = match design {
         Some(mut design) => {

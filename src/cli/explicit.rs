@@ -70,6 +70,10 @@ impl Arguments {
         self.exhaustive || self.cluster.is_given() || job().ranks() > 1
     }
 
+    pub fn has_formula(&self) -> bool {
+        self.ltl.is_some()
+    }
+
     /// Adds the formula to a design, as the last of its assertions.
     pub fn extend(&self, design: &mut Design) -> miette::Result<()> {
         if self.exhaustive || self.deadlock || self.strict || self.fair || self.cluster.is_given() {
@@ -86,8 +90,9 @@ impl Arguments {
             line: 1,
             column: 1,
         };
-        let is_trigger = |origin: &Origin| matches!(origin.role, Role::Trigger(_));
-        let position = design.origins.partition_point(|origin| !is_trigger(origin));
+        let position = design
+            .origins
+            .partition_point(|origin| origin.role.owner().is_none());
         let role = Role::Assertion;
         design.origins.insert(position, Origin { role, place });
         design.system.properties.insert(position, formula);

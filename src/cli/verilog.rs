@@ -78,6 +78,16 @@ impl Arguments {
 
     /// Reads the design, if the file is Verilog.
     pub fn read(&self, path: &Path, timeout: Option<Duration>) -> miette::Result<Option<Design>> {
+        self.read_for(path, timeout, false)
+    }
+
+    /// With `has_formula`, the design needs no assertion of its own.
+    pub fn read_for(
+        &self,
+        path: &Path,
+        timeout: Option<Duration>,
+        has_formula: bool,
+    ) -> miette::Result<Option<Design>> {
         if !verilog::is_verilog(path) {
             if *self != Arguments::default() {
                 bail!(
@@ -100,6 +110,7 @@ impl Arguments {
                 FrontEnd::ReadVerilog => Reader::ReadVerilog,
             }),
             yosys: self.yosys.clone(),
+            has_formula,
             deadline: timeout
                 .and_then(|time| Instant::now().checked_add(time.saturating_sub(MARGIN))),
         };

@@ -40,6 +40,8 @@ pub struct Options {
     /// The program to run, in place of `yosys` from the search path.
     pub yosys: Option<PathBuf>,
     pub deadline: Option<Instant>,
+    /// Whether the caller brings a property, so that the design needs no assertion.
+    pub has_formula: bool,
 }
 
 /// An input that is active when a run begins.
@@ -60,7 +62,7 @@ pub enum Reader {
 /// A design as a transition system.
 #[derive(Clone, Debug)]
 pub struct Design {
-    /// Every property is of the kind `Bad`.
+    /// Every property is of the kind `Bad`, but for an assertion of `s_eventually`.
     pub system: System,
     /// One for each property of the system, in the same order. Those that serve an assertion
     /// come last.
@@ -178,13 +180,14 @@ pub fn in_source(system: &System, variable: Term) -> Option<(&str, Term)> {
     }
 }
 
-/// Reads a design. It has at least one assertion.
+/// Reads a design. It has at least one assertion, unless a formula will be added.
 pub fn load(options: &Options) -> Result<Design, Error> {
     let lowered = source::lower(options)?;
     let elaboration = yosys::elaborate(&lowered, options)?;
     let netlist = netlist::read(&elaboration, &lowered.counters)?;
     let mut design = model::build(&netlist, &lowered, options)?;
-    if !(design.origins.iter()).any(|origin| origin.role == Role::Assertion) {
+    let mut origins = design.origins.iter();
+    if !options.has_formula && !origins.any(|origin| origin.role == Role::Assertion) {
         return Err(no_assertion(&lowered.skipped));
     }
     design.notes.splice(..0, elaboration.notes);

@@ -10,3 +10,4 @@ mod meaning;
 #[cfg(feature = "z3")]
 mod numbers;
 mod random;
+mod verilog;

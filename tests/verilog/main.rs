@@ -51,8 +51,8 @@ fn decide(design: &Design) -> Vec<(&str, Role, bool)> {
         .zip(outcomes)
         .map(|((property, origin), outcome)| {
             let reached = match outcome.expect("decided").verdict {
-                Verdict::Safe { vacuous: None, .. } => false,
-                Verdict::Unsafe(_) => true,
+                Verdict::Safe { vacuous: None, .. } | Verdict::Exhausted { vacuous: None } => false,
+                Verdict::Unsafe(_) | Verdict::Lasso(..) => true,
                 _ => panic!("{} is vacuous, or its evidence is wrong", property.name),
             };
             (&*property.name, origin.role, reached)

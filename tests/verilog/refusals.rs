@@ -19,7 +19,7 @@ fn refusals(sources: impl Iterator<Item = (String, String)>) -> String {
 #[test]
 fn properties_beyond_the_subset() {
     let properties = [
-        "a |-> s_eventually b",
+        "a |-> s_eventually (b ##1 a)",
         "a |-> ##[1:$] b",
         "a |-> ##[+] b",
         "a until b",

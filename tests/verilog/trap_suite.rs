@@ -30,9 +30,6 @@ fn each_trap_is_answered_rightly_or_needs_slang() {
                     let fails = decided.any(|(_, role, bad)| role == Role::Assertion && bad);
                     assert_eq!(fails, expected == "unsafe", "{options:?}: {why}");
                 }
-                (Err(error), "implies_eventually.sv") => {
-                    assert!(error.to_string().contains("`s_eventually`"));
-                }
                 (Err(_), "interface_port.sv" | "package_import.sv")
                     if options.reader == Some(verilog::Reader::ReadVerilog) => {}
                 (Err(error), _) => panic!("{options:?}: {error}"),

@@ -50,6 +50,7 @@ pub fn build(netlist: &Netlist, lowered: &Lowered, options: &Options) -> Result<
     builder.signals();
     let (words, timing) = (&mut builder.words, &mut builder.timing);
     let (resetting, reset) = reset::apply(&options.resets, netlist, words, timing)?;
+    monitor::keep_clocks_running(words, timing);
     let mut origins = builder.properties(&checks, resetting)?;
     let mut notes = vec![builder.timing.description.clone(), reset];
     notes.extend(note("free, because nothing drives them", &undriven));
@@ -200,25 +201,27 @@ impl Builder<'_> {
             };
             let outcome = monitor::monitor(check, attempting, words, timing)?;
             match site.verb {
-                Verb::Assume => {
-                    let holds = words.not(outcome.fires);
-                    words.system.constraints.push(holds);
-                }
-                Verb::Cover => properties.push((name, outcome.fires, Role::Cover, site)),
+                Verb::Assume => outcome.assume(words),
+                Verb::Cover => properties.push((name, outcome.violation(words), Role::Cover, site)),
                 Verb::Assert => {
                     if let Some(trigger) = outcome.trigger {
                         let role = Role::Trigger(properties.len());
-                        triggers.push((format!("{name}$trigger"), trigger, role, site));
+                        triggers.push((
+                            format!("{name}$trigger"),
+                            PropertyKind::Bad(trigger),
+                            role,
+                            site,
+                        ));
                     }
-                    properties.push((name, outcome.fires, Role::Assertion, site));
+                    properties.push((name, outcome.violation(words), Role::Assertion, site));
                 }
             }
         }
         let origins = properties
             .into_iter()
             .chain(triggers)
-            .map(|(name, bad, role, site)| {
-                let (kind, place) = (PropertyKind::Bad(bad), site.place.clone());
+            .map(|(name, kind, role, site)| {
+                let place = site.place.clone();
                 words.system.properties.push(Property { name, kind });
                 Origin { role, place }
             });

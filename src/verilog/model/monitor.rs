@@ -3,7 +3,7 @@
 //! They are deterministic, so an assumption constrains all its attempts, and they report in the very
 //! step in which an attempt fails. `disable iff` ends all attempts, also between clock edges.
 
-use vmt::Term;
+use vmt::{Operator, PropertyKind, Temporal, Term};
 
 use super::checks::{Check, Form};
 use super::registers;
@@ -20,6 +20,44 @@ pub struct Outcome {
     pub fires: Term,
     /// Whether it is put to the test, if that depends on the design.
     pub trigger: Option<Term>,
+    /// Whether `fires` only says that an attempt is waiting. It fails if that never ends.
+    pub is_eventual: bool,
+}
+
+impl Outcome {
+    /// What violates the check as an assertion, or reaches it as a cover.
+    pub fn violation(&self, words: &mut Words) -> PropertyKind {
+        if !self.is_eventual {
+            return PropertyKind::Bad(self.fires);
+        }
+        let is_served = words.not(self.fires);
+        let operators = [Temporal::Eventually, Temporal::Always].map(Operator::Temporal);
+        let terms = &mut words.system.terms;
+        PropertyKind::Temporal(
+            operators
+                .iter()
+                .fold(is_served, |inner, &it| terms.build(it, &[inner])),
+        )
+    }
+
+    /// Rules out the runs on which the check fails.
+    pub fn assume(&self, words: &mut Words) {
+        let holds = words.not(self.fires);
+        match self.is_eventual {
+            true => words.system.fairness.push(holds),
+            false => words.system.constraints.push(holds),
+        }
+    }
+}
+
+/// Makes each input clock a condition of fairness. A run on which one stops refutes nothing.
+pub fn keep_clocks_running(words: &mut Words, timing: &mut Timing) {
+    for clock in timing.primary.clone() {
+        let edge = timing.edge(words, Some(clock));
+        if words.known(edge).is_none() {
+            words.system.fairness.push(edge);
+        }
+    }
 }
 
 /// Builds the monitor of a check that begins an attempt whenever `attempting` holds.
@@ -29,7 +67,6 @@ pub fn monitor(
     words: &mut Words,
     timing: &mut Timing,
 ) -> Result<Outcome, Error> {
-    keep_clocks_running(words, timing);
     let edge = timing.edge(words, check.clock);
     let mut read = |words: &mut Words, bits: &[Bit]| match check.clock {
         Some(_) => timing.sample(words, bits),
@@ -75,17 +112,8 @@ pub fn monitor(
             Ok(Outcome {
                 fires: words.all([tested, found]),
                 trigger: is_guarded.then_some(tested),
+                is_eventual: false,
             })
-        }
-    }
-}
-
-/// A run on which an input clock stops refutes no liveness property.
-fn keep_clocks_running(words: &mut Words, timing: &mut Timing) {
-    for clock in timing.primary.clone() {
-        let edge = timing.edge(words, Some(clock));
-        if words.known(edge).is_none() && !words.system.fairness.contains(&edge) {
-            words.system.fairness.push(edge);
         }
     }
 }
@@ -115,14 +143,21 @@ impl Monitor<'_> {
         if consequent.nullable || consequent.first.is_empty() {
             return Err(self.error("a sequence that is checked must take at least one cycle"));
         }
-        let fires = if property.negated || self.check.site.verb == Verb::Cover {
+        let is_eventual = property.is_eventual;
+        let fires = if let (true, &Sequence::Atom(goal)) = (is_eventual, &property.consequent) {
+            self.waits(self.atoms[goal], start)
+        } else if property.negated || self.check.site.verb == Verb::Cover {
             self.matches(&consequent, start)
         } else {
             let obligations = Obligations::new(&consequent).map_err(|fault| self.error(fault))?;
             self.fails(&obligations, start)
         };
         let trigger = (!is_always_tested).then_some(start);
-        Ok(Outcome { fires, trigger })
+        Ok(Outcome {
+            fires,
+            trigger,
+            is_eventual,
+        })
     }
 
     fn error(&self, cause: impl ToString) -> Error {
@@ -146,6 +181,16 @@ impl Monitor<'_> {
         let advanced = self.words.ite(self.edge, value, flag);
         let next = self.words.all([self.kept, advanced]);
         self.words.set_next(flag, next);
+    }
+
+    /// Whether an attempt still waits for `goal`, of those that began where `start` held. One tick
+    /// with the goal ends them all.
+    fn waits(&mut self, goal: Term, start: Term) -> Term {
+        let flag = self.add_flag();
+        let (is_open, misses) = (self.words.any([flag, start]), self.words.not(goal));
+        let goes_on = self.words.all([self.running, is_open, misses]);
+        self.set_next(flag, goes_on);
+        flag
     }
 
     /// Whether a match ends in this step, of those that began where `start` held.

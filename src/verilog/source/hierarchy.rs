@@ -1,7 +1,7 @@
 //! Chooses the top module and finds its parameters, from the text alone.
 //!
 //! The top is never guessed: without `--top`, exactly one module that nothing instantiates must
-//! have assertions at or below it.
+//! have assertions at or below it, if the design has any.
 
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
@@ -39,7 +39,7 @@ pub fn top(tokens: &[Token], outline: &Outline, chosen: Option<&str>) -> Result<
             );
         }
         let mut homes = (outline.statements.iter()).filter_map(|found| found.context.module);
-        homes.any(|module| below.contains(&module))
+        outline.statements.is_empty() || homes.any(|module| below.contains(&module))
     });
     match roots[..] {
         [root] => Ok(root),

@@ -31,10 +31,12 @@ pub enum Sequence {
     Or(Box<Sequence>, Box<Sequence>),
 }
 
-/// `antecedent |-> [not] consequent`, to which every property of the subset reduces.
+/// `antecedent |-> [not | s_eventually] consequent`, to which every property of the subset reduces.
 #[derive(Clone, Debug)]
 pub struct Property {
     pub antecedent: Option<Sequence>,
     pub negated: bool,
+    /// Then the consequent is an atom.
+    pub is_eventual: bool,
     pub consequent: Sequence,
 }

@@ -12,7 +12,6 @@ use crate::verilog::{Error, Place};
 const MAX_OPERATORS: usize = 200;
 
 const LIVENESS: &[&str] = &[
-    "s_eventually",
     "s_until",
     "s_until_with",
     "s_nexttime",
@@ -70,6 +69,7 @@ impl Parsed {
                 &Property {
                     antecedent: None,
                     negated: false,
+                    is_eventual: false,
                     consequent: Sequence::Atom(atom),
                 },
                 None,
@@ -120,6 +120,9 @@ pub fn parse(
         parser.set_clock(event)?;
     }
     let property = parser.property(rest, verb != Verb::Cover)?;
+    if verb == Verb::Cover && property.is_eventual {
+        return Err(place.error("`cover` takes a sequence: write `##[0:$]` for `s_eventually`"));
+    }
     if verb == Verb::Cover && (property.antecedent.is_some() || property.negated) {
         return Err(place.error(
             "`cover` takes a sequence: write `##0` for `|->` and `##1` for `|=>`, and no `not`",
@@ -139,7 +142,7 @@ fn refuse_unsupported(tokens: &[Token], place: &Place) -> Result<(), Error> {
         let after = |text| position > 0 && tokens[position - 1].is(text);
         let name = &token.text;
         let cause = if token.is_any(LIVENESS) {
-            format!("`{name}` asks for liveness, which is not supported in Verilog")
+            format!("`{name}` is not supported; of the strong operators, only `s_eventually` is")
         } else if token.is_any(UNSUPPORTED) {
             format!("`{name}` is not supported in a property")
         } else if token.is_any(&["->", "="]) && after("[") {
@@ -171,8 +174,16 @@ fn opens_repetition(tokens: &[Token]) -> bool {
 
 fn temporal_operators(tokens: &[Token]) -> impl Iterator<Item = &Token> {
     let operators = tokens.iter().enumerate().filter(|&(position, token)| {
-        token.is_any(&["##", "|->", "|=>", "not", "or", "@", "disable"])
-            || opens_repetition(&tokens[position..])
+        token.is_any(&[
+            "##",
+            "|->",
+            "|=>",
+            "not",
+            "or",
+            "@",
+            "disable",
+            "s_eventually",
+        ]) || opens_repetition(&tokens[position..])
     });
     operators.map(|(_, token)| token)
 }
@@ -222,6 +233,19 @@ impl Parser<'_> {
 
     fn property(&mut self, tokens: &[Token], obliged: bool) -> Result<Property, Error> {
         let tokens = self.operand(tokens)?;
+        if tokens[0].is("s_eventually") {
+            let operand = self.operand(&tokens[1..])?;
+            if operand[0].is("[") || temporal_operators(operand).next().is_some() {
+                let cause = "`s_eventually` takes an expression, with no range and no sequence";
+                return Err(tokens[0].place.error(cause));
+            }
+            return Ok(Property {
+                antecedent: None,
+                negated: false,
+                is_eventual: true,
+                consequent: self.sequence(operand)?,
+            });
+        }
         let arrow = outermost(tokens).find(|(_, token)| token.is_any(&["|->", "|=>"]));
         if let Some((position, arrow)) = arrow {
             self.obliged = false;
@@ -242,6 +266,7 @@ impl Parser<'_> {
         Ok(Property {
             antecedent: None,
             negated,
+            is_eventual: false,
             consequent: self.sequence(&tokens[usize::from(negated)..])?,
         })
     }
@@ -304,8 +329,7 @@ impl Parser<'_> {
         let bounds = self.bounds(amount)?;
         if bounds.most.is_none() && self.obliged {
             return Err(place.error(
-                "`##[n:$]` here can never fail: it asks for liveness, which is not supported in \
-                 Verilog; give an upper bound",
+                "`##[n:$]` here can never fail: give an upper bound, or write `s_eventually`",
             ));
         }
         Ok((bounds, &tokens[end..]))
