@@ -322,7 +322,9 @@ fn work(arguments: &Arguments, options: &Options, sender: &Sender<Message>) -> m
         EngineName::Auto => source.is_some() || arguments.explicit.needs_search(),
         EngineName::Owcty => true,
         _ if arguments.explicit.needs_search() => {
-            bail!("--exhaustive needs --engine owcty")
+            bail!(
+                "--exhaustive, the cluster options and a job of several ranks need --engine owcty"
+            )
         }
         _ => false,
     };
