@@ -251,6 +251,7 @@ fn work(arguments: &Arguments, sender: &Sender<Message>) -> miette::Result<()> {
 
 pub fn run(mut arguments: Arguments, json: bool) -> miette::Result<u8> {
     arguments.limits.timeout.get_or_insert(DEFAULT_TIME);
+    arguments.verilog.may_lack_assertions = crate::verilog::is_verilog(&arguments.model);
     let sources = arguments.verilog.files(&arguments.model);
     let real = |path: &PathBuf| path.canonicalize().ok();
     if let Some(path) = &arguments.export

@@ -41,6 +41,8 @@ pub struct Arguments {
     /// The Yosys to run [default: yosys]
     #[arg(long, value_name = "PROGRAM")]
     yosys: Option<PathBuf>,
+    #[arg(skip)]
+    pub may_lack_assertions: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -110,7 +112,7 @@ impl Arguments {
                 FrontEnd::ReadVerilog => Reader::ReadVerilog,
             }),
             yosys: self.yosys.clone(),
-            has_formula,
+            may_lack_assertions: self.may_lack_assertions || has_formula,
             deadline: timeout
                 .and_then(|time| Instant::now().checked_add(time.saturating_sub(MARGIN))),
         };

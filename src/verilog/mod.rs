@@ -40,8 +40,8 @@ pub struct Options {
     /// The program to run, in place of `yosys` from the search path.
     pub yosys: Option<PathBuf>,
     pub deadline: Option<Instant>,
-    /// Whether the caller brings a property, so that the design needs no assertion.
-    pub has_formula: bool,
+    /// Whether the design is read for something other than checking its assertions.
+    pub may_lack_assertions: bool,
 }
 
 /// An input that is active when a run begins.
@@ -180,14 +180,14 @@ pub fn in_source(system: &System, variable: Term) -> Option<(&str, Term)> {
     }
 }
 
-/// Reads a design. It has at least one assertion, unless a formula will be added.
+/// Reads a design. It has at least one assertion, unless the options waive that.
 pub fn load(options: &Options) -> Result<Design, Error> {
     let lowered = source::lower(options)?;
     let elaboration = yosys::elaborate(&lowered, options)?;
     let netlist = netlist::read(&elaboration, &lowered.counters)?;
     let mut design = model::build(&netlist, &lowered, options)?;
-    let mut origins = design.origins.iter();
-    if !options.has_formula && !origins.any(|origin| origin.role == Role::Assertion) {
+    let has_assertion = (design.origins.iter()).any(|origin| origin.role == Role::Assertion);
+    if !has_assertion && !options.may_lack_assertions {
         return Err(no_assertion(&lowered.skipped));
     }
     design.notes.splice(..0, elaboration.notes);

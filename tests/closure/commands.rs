@@ -128,7 +128,6 @@ const COUNTER: &str = "module t(input clk, input rst, input go);
     never <= !rst && n == 7;
     top: cover (n == 5);
     beyond: cover (n == 6);
-    assert (!never);
   end
 endmodule
 ";

@@ -131,7 +131,7 @@ pub fn lower(options: &Options) -> Result<Lowered, Error> {
     let preprocessed = preprocess(options)?;
     let tokens = &dialect::respell(&preprocessed.tokens);
     let outline = walker::outline(tokens)?;
-    if outline.statements.is_empty() && !options.has_formula {
+    if outline.statements.is_empty() && !options.may_lack_assertions {
         return Err(no_assertion(&preprocessed.skipped));
     }
     let top = &outline.modules[hierarchy::top(tokens, &outline, options.top.as_deref())?];
