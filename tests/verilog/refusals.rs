@@ -104,6 +104,16 @@ fn a_black_box_is_refused() {
 }
 
 #[test]
+fn a_constant_index_with_an_x() {
+    let source =
+        "module t(input clk); wire [1:0] v = 3; always @(posedge clk) assert (v[1'bx]); endmodule";
+    for options in each_reader() {
+        let error = load(source, &options).unwrap_err();
+        assert!(error.contains("an x or z"), "{error}");
+    }
+}
+
+#[test]
 fn damaged_source_never_panics() {
     let source = include_str!("../../benchmarks/verilog/fifo.sv");
     let words: Vec<&str> = source.split_inclusive([' ', '(', ')', '[', ';']).collect();

@@ -131,7 +131,19 @@ impl<'d> Guard<'d> {
         let (unpacked, most) = self.known.unpacked_dimensions(name);
         let is_dotted = before.is_some_and(|token| token.is_any(&[".", "::"]));
         let is_lax = self.reader == Reader::ReadVerilog;
-        if is_lax && self.known.named_type(name, rest).is_some() {
+        let is_undefined = |token: &Token| {
+            token.kind == Kind::Number && token.text.contains(['x', 'X', 'z', 'Z', '?'])
+        };
+        let is_constant =
+            |token: &Token| token.kind != Kind::Word || self.constants.contains(&token.text);
+        if groups
+            .iter()
+            .any(|group| group.iter().all(is_constant) && group.iter().any(is_undefined))
+        {
+            return Err(name
+                .place
+                .error("a constant index with an x or z in it is not supported"));
+        } else if is_lax && self.known.named_type(name, rest).is_some() {
             return Err(needs_slang(name, "a packed array of the named type"));
         } else if is_lax && is_dotted && self.known.is_member(name) {
             return Err(needs_slang(name, "a select of the member"));
@@ -148,8 +160,7 @@ impl<'d> Guard<'d> {
             let cause = format!("indices of arrays nest more than {MAX_NESTING} deep");
             return Err(name.place.error(cause));
         }
-        let has_constant_indices =
-            words().all(|token| token.kind != Kind::Word || self.constants.contains(&token.text));
+        let has_constant_indices = words().all(is_constant);
         let mut inner = Vec::new();
         for group in &groups {
             let bracketed = self.nested(&fill("[%]", &[group], &name.place), nesting + 1)?;
