@@ -2,7 +2,7 @@
 //!
 //! Invariant: a plan depends only on the choice, the number of threads and the model's shape.
 
-use vmt::{Sort, System};
+use vmt::{Operator, Sort, System};
 
 use super::scheduler::Share;
 use super::{Method, Strategy, WordStrategy};
@@ -52,8 +52,8 @@ const SPARE: [Strategy; 6] = [
 
 /// With this many latches for each state variable, predicates over words may pay.
 const WORDY: usize = 3;
-/// On a model of so few terms, Z3 answers fast enough to be worth a share.
-const FEW_TERMS: usize = 1000;
+/// On a model of so few terms, none of them a product, Z3 answers fast enough to be worth a share.
+const FEW_TERMS: usize = 500;
 
 type Plan = Vec<(Strategy, Share)>;
 
@@ -132,11 +132,11 @@ fn automatic(system: &System, circuit: &Circuit, jobs: usize) -> Plan {
         plan.push((Strategy::IC3, share(1.0, 0.6, 0.3)));
     }
     if suits_diagrams(circuit) {
-        plan.push((Strategy::Diagrams, share(0.3, 2.0, 0.02)));
+        plan.push((Strategy::Diagrams, share(1.5, 0.1, 0.2)));
     }
     let bits_per_variable = circuit.latches.len() / system.states.len().max(1);
     if bits_per_variable >= WORDY {
-        plan.push((Strategy::Predicates, Share::steady(0.4)));
+        plan.push((Strategy::Predicates, share(0.4, 0.15, 0.2)));
     }
     if system
         .variables()
@@ -145,7 +145,10 @@ fn automatic(system: &System, circuit: &Circuit, jobs: usize) -> Plan {
         // It ends at once where there is little to abstract.
         plan.push((Strategy::Abstraction, share(8.0, 5.0, 2.0)));
         // A relation that is no function, as from software, is hard on lifting bit by bit.
-        let is_small = bits_per_variable >= WORDY && system.terms.len() <= FEW_TERMS;
+        let is_product = |term| system.terms.operator(term) == Operator::BitMultiply;
+        let is_small = bits_per_variable >= WORDY
+            && system.terms.len() <= FEW_TERMS
+            && !system.terms.iter().any(is_product);
         if smt::IS_AVAILABLE && (is_small || !system.guards.is_empty()) {
             plan.push((Strategy::Word(WordStrategy::Exact), share(0.3, 3.0, 0.05)));
         }

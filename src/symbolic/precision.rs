@@ -9,7 +9,7 @@
 
 use std::hash::BuildHasher;
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use vmt::Operator::*;
 use vmt::{Sort, System, Term, Terms};
 
@@ -29,6 +29,7 @@ pub fn first_precision(terms: &Terms, cone: &[Term]) -> Option<Precision> {
     // A hash that ignores which variable is which, and how a variable's value is held or reset.
     let (mut shapes, mut varies) = (vec![0; terms.len()], vec![false; terms.len()]);
     let mut twins: FxHashMap<u64, Vec<Term>> = FxHashMap::default();
+    let mut costly = FxHashSet::default();
     for &term in cone {
         let (operator, operands, sort) =
             (terms.operator(term), terms.operands(term), terms.sort(term));
@@ -87,6 +88,16 @@ pub fn first_precision(terms: &Terms, cone: &[Term]) -> Option<Precision> {
             precision.cuts.insert(term, cut);
         }
         earlier.push(term);
+        costly.extend(is_costly.then_some(term));
+    }
+    // Many of one shape are the stages of a regular structure, which tell nothing of each other.
+    for stage in twins
+        .values()
+        .filter(|alike| alike.len() > MOST_PARTNERS)
+        .flatten()
+    {
+        precision.cuts.remove(stage);
+        (precision.cuts).extend(costly.get(stage).map(|&term| (term, Cut::default())));
     }
     Some(precision)
 }
