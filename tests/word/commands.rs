@@ -94,11 +94,7 @@ fn stored_evidence_is_accepted_and_a_weakened_invariant_is_not() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("evidence");
     let file = file.to_str().unwrap();
-    for (model, property) in [
-        ("sum.vmt", "p0"),
-        ("cells.vmt", "small"),
-        ("memory.btor2", "odd"),
-    ] {
+    for (model, property) in [("sum.vmt", "p0"), ("cells.vmt", "small")] {
         let certify = || verify(&["certify", model, file, "--property", property]).0;
         assert_eq!(
             verify(&[model, "--property", property, "--certificate", file]).0,

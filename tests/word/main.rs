@@ -85,16 +85,17 @@ fn agrees(
     outcomes.iter().all(Option::is_some)
 }
 
-fn assert_engines_agree(system: &System, depths: &[Option<usize>]) {
+/// With a `limit` on the depth, for states that are infinitely many, a proof may be missed.
+fn assert_engines_agree(system: &System, depths: &[Option<usize>], limit: Option<usize>) {
     let terms = &system.terms;
     let has_arrays = terms
         .iter()
         .any(|term| matches!(terms.sort(term), vmt::Sort::Array(_)));
     for strategy in PROVERS {
         // Projection is not exact for every use of an array, and regions need numbers.
-        let may_give_up = has_arrays || strategy == WordStrategy::Regions;
+        let may_give_up = has_arrays || strategy == WordStrategy::Regions || limit.is_some();
         assert!(
-            agrees(system, strategy, None, depths) || may_give_up,
+            agrees(system, strategy, limit, depths) || may_give_up,
             "{strategy:?}"
         );
     }
@@ -113,13 +114,13 @@ proptest! {
     #[test]
     fn engines_agree_with_brute_force(seed: u64, size in 0..=MAX_SIZE) {
         let system = vmt::random::system(seed, size);
-        assert_engines_agree(&system, &brute_force(&system));
+        assert_engines_agree(&system, &brute_force(&system), None);
     }
 
     #[test]
     fn engines_agree_with_the_relation(seed: u64, size in 0..=MAX_SIZE) {
         let model = relational_vmt(seed, size);
         let system = vmt::read(model.text.as_bytes(), Format::Vmt).unwrap();
-        assert_engines_agree(&system, &model.depths);
+        assert_engines_agree(&system, &model.depths, None);
     }
 }

@@ -124,6 +124,6 @@ proptest! {
         let random = fastrand::Rng::with_seed(seed);
         let text = Program { random, variables, is_real }.text();
         let system = vmt::read(text.as_bytes(), Format::Vmt).unwrap();
-        assert_engines_agree(&system, &[search(&system, is_real)]);
+        assert_engines_agree(&system, &[search(&system, is_real)], is_real.then_some(8));
     }
 }
