@@ -194,13 +194,25 @@ impl<'a> Inquest<'a> {
         for &(step, site) in &results {
             self.make_consistent(&mut new, step, site);
         }
+        let twins = |site: Term| {
+            let cuts = old.cuts.iter().filter(move |&(term, cut)| {
+                *term == site
+                    || cut.partners.contains(&site)
+                    || old.cuts[&site].partners.contains(term)
+            });
+            cuts.map(|(&term, _)| term)
+        };
+        let suspects: BTreeSet<Term> = results.iter().flat_map(|lie| twins(lie.1)).collect();
+        // A partner's result comes first, so it is no use that only one of two remembers.
         if new == *old {
-            for (_, site) in &results {
-                for (term, cut) in &mut new.cuts {
-                    let is_twin =
-                        cut.partners.contains(site) || old.cuts[site].partners.contains(term);
-                    cut.is_restored |= term == site || is_twin;
-                }
+            for (&term, cut) in new.cuts.iter_mut().filter(|it| suspects.contains(it.0)) {
+                cut.remembers |= !cut.is_restored
+                    && (1..self.claims.len()).any(|step| self.differ((step - 1, term), (step, term)));
+            }
+        }
+        if new == *old {
+            for (term, cut) in &mut new.cuts {
+                cut.is_restored |= suspects.contains(term);
             }
         }
         // The latest read is the likeliest to be the one that the property is about.
@@ -214,16 +226,19 @@ impl<'a> Inquest<'a> {
         new
     }
 
+    /// Whether two sites, each at a step, give different results for the same operands.
+    fn differ(&self, (step, site): (usize, Term), (other_step, other): (usize, Term)) -> bool {
+        let terms = &self.model.terms;
+        let (own, others) = (&self.claims[step], &self.claims[other_step]);
+        let mut operands = terms.operands(site).iter().zip(terms.operands(other));
+        terms.operator(site) == terms.operator(other)
+            && operands.all(|(one, other)| own[one] == others[other])
+            && own[&site] != others[&other]
+    }
+
     /// Ties `site` to whatever gave another result for the same operands.
     fn make_consistent(&self, precision: &mut Precision, step: usize, site: Term) {
-        let terms = &self.model.terms;
-        let contradicts = |other_step: usize, other: Term| {
-            let (own, others) = (&self.claims[step], &self.claims[other_step]);
-            let mut operands = terms.operands(site).iter().zip(terms.operands(other));
-            terms.operator(site) == terms.operator(other)
-                && operands.all(|(one, other)| own[one] == others[other])
-                && own[&site] != others[&other]
-        };
+        let contradicts = |other_step, other| self.differ((step, site), (other_step, other));
         let neighbours = [
             step.checked_sub(1),
             Some(step + 1).filter(|&it| it < self.claims.len()),
