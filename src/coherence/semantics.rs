@@ -188,7 +188,13 @@ pub fn fire<Word: Copy>(
                 expecting,
             } => {
                 let shape = protocol.message(*message);
-                let expecting = cores(world.words(), expecting, line, received);
+                let count = match expecting.is_empty() && !shape.count {
+                    true => zero,
+                    false => {
+                        let expecting = cores(world.words(), expecting, line, received);
+                        world.words().size(expecting)
+                    }
+                };
                 let payload = Payload {
                     data: if shape.data { line.data } else { zero },
                     requester: match (shape.requester, own.private) {
@@ -196,7 +202,7 @@ pub fn fire<Word: Copy>(
                         (true, true) => world.own_core(),
                         (true, false) => received.payload.requester,
                     },
-                    count: world.words().size(expecting),
+                    count,
                 };
                 let receivers = match receivers {
                     Some(set) => cores(world.words(), set, line, received),

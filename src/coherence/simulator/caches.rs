@@ -47,9 +47,12 @@ impl Set {
     }
 
     pub fn remove(&mut self, variable: Variable) {
-        self.residents.retain(|resident| *resident != variable);
+        if let Some(way) = self.residents.iter().position(|&it| it == variable) {
+            self.residents.remove(way);
+        }
     }
 
+    #[inline]
     pub fn touch(&mut self, variable: Variable) {
         if self.residents.last() != Some(&variable) {
             self.remove(variable);

@@ -11,6 +11,7 @@ mod machine;
 mod network;
 mod rows;
 mod schedule;
+mod tables;
 
 use serde::{Deserialize, Serialize};
 
@@ -25,6 +26,7 @@ use caches::Caches;
 use checks::Monitor;
 use cores::Cores;
 use network::{Happening, Network};
+use tables::Tables;
 
 /// A message about one variable. A core's request, or a replacement, is from its receiver.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -101,8 +103,7 @@ struct Simulator<'a, O> {
     protocol: &'a Protocol,
     nodes: Nodes,
     integers: Integers,
-    /// By controller, state and message: whether it stalls whatever the guards say.
-    certain_stalls: Vec<Vec<bool>>,
+    tables: Tables,
     caches: Caches,
     network: Network,
     cores: Cores<'a>,
@@ -136,7 +137,7 @@ impl<'a, O: Observer> Simulator<'a, O> {
         Simulator {
             protocol,
             integers: Integers::new(test.threads.len()),
-            certain_stalls: rows::certain_stalls(protocol),
+            tables: Tables::new(protocol),
             caches: Caches::new(protocol, machine, &nodes, test),
             cores: Cores::new(test, machine.model, &mut network),
             monitor: Monitor::new(protocol, test),

@@ -59,6 +59,7 @@ impl Network {
         &mut self.wheel[time as usize & (turn - 1)]
     }
 
+    #[inline]
     pub fn schedule(&mut self, happening: Happening) {
         let time = self.soon();
         self.at(time).push(happening);
@@ -67,12 +68,12 @@ impl Network {
 
     /// Sends a message, given its channel if that keeps order.
     #[inline]
-    pub fn send(&mut self, message: Message, ordered_channel: Option<usize>) {
+    pub fn send(&mut self, message: Message, ordered_channel: Option<u8>) {
         let mut time = self.soon();
         if let Some(channel) = ordered_channel {
             let [from, to] = [message.from, message.to].map(|node| [node.controller, node.core]);
             let [low, high] = message.variable.to_le_bytes();
-            let link = [from[0], from[1], to[0], to[1], low, high, channel as u8, 0];
+            let link = [from[0], from[1], to[0], to[1], low, high, channel, 0];
             let hash = u64::from_le_bytes(link).wrapping_mul(GOLDEN_RATIO);
             let last = &mut self.arrivals[(hash >> (u64::BITS - LINK_CLOCKS.ilog2())) as usize];
             time = time.max(*last);
@@ -83,6 +84,7 @@ impl Network {
     }
 
     /// Goes on to the next tick at which anything is due, and swaps that into the empty `due`.
+    #[inline]
     pub fn advance(&mut self, due: &mut Vec<Happening>) -> bool {
         if self.scheduled == 0 {
             return false;

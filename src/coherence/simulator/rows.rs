@@ -7,29 +7,10 @@
 use super::{Message, Observer, Simulator};
 use crate::coherence::node::{Node, members};
 use crate::coherence::protocol::{
-    ABSENT, ControllerId, MessageId, PairId, Protocol, REPLACE, StateId,
+    ABSENT, ControllerId, MessageId, PairId, REPLACE,
 };
 use crate::coherence::semantics::{self, Payload, Received, Surroundings, Words};
 use crate::coherence::test::Variable;
-
-/// By controller, then by state and message: whether every event that it may be stalls.
-pub(super) fn certain_stalls(protocol: &Protocol) -> Vec<Vec<bool>> {
-    let tables = protocol.controllers.iter().map(|controller| {
-        let states = 0..controller.states.len() as StateId;
-        let cells = states.flat_map(|state| {
-            controller.triggers.iter().map(move |events| {
-                let stalls = |&event| {
-                    let pair = controller.pair(state, event);
-                    pair.is_some_and(|pair| protocol.pairs[pair].stalls)
-                };
-                let is_total = |&event| controller.event(event).conditions.is_empty();
-                events.last().is_some_and(is_total) && events.iter().all(stalls)
-            })
-        });
-        cells.collect()
-    });
-    tables.collect()
-}
 
 impl<O: Observer> Simulator<'_, O> {
     #[inline]
@@ -39,25 +20,32 @@ impl<O: Observer> Simulator<'_, O> {
 
     pub(super) fn deliver(&mut self, message: Message) {
         let site = self.site(message.to, message.variable);
-        let is_behind = self.is_behind(&message, &self.caches.sites[site].parked);
+        let parked = &self.caches.sites[site].parked;
+        let is_behind = !parked.is_empty() && self.is_behind(&message, parked);
         let fired = !is_behind && self.attempt(site, &message);
         if !fired {
             self.caches.sites[site].parked.push(message);
         }
-        let set = self.caches.sites[site].set as usize;
+        let here = &self.caches.sites[site];
+        let set = here.set as usize;
+        if here.parked.is_empty() && self.caches.sets[set].waiting.is_empty() {
+            return;
+        }
         self.admit(message.to, set);
         if fired {
             self.retry(site);
         }
-        self.make_room(message.to, set);
+        if !self.caches.sets[set].waiting.is_empty() {
+            self.make_room(message.to, set);
+        }
     }
 
     #[inline]
     fn is_behind(&self, message: &Message, parked: &[Message]) -> bool {
-        let channel = |message: &Message| self.protocol.ordered_channel(message.kind);
+        let channel = |message: &Message| self.tables.ordered_channel(message.kind);
         let same_link =
             |other: &Message| other.from == message.from && channel(other) == channel(message);
-        !parked.is_empty() && channel(message).is_some() && parked.iter().any(same_link)
+        channel(message).is_some() && parked.iter().any(same_link)
     }
 
     /// Handles the parked messages of a line, oldest first, until none can be.
@@ -66,10 +54,10 @@ impl<O: Observer> Simulator<'_, O> {
         let mut position = 0;
         while position < self.caches.sites[site].parked.len() && self.monitor.failure.is_none() {
             let here = &self.caches.sites[site];
-            let stalls = &self.certain_stalls[usize::from(here.parked[0].to.controller)];
-            let stalls = &stalls[usize::from(here.state) * self.protocol.messages.len()..];
+            let cells = self.tables.row(here.parked[0].to.controller, here.state);
+            let may_fire = |message: &Message| !cells[usize::from(message.kind)].always_stalls;
             let mut rest = here.parked[position..].iter();
-            let Some(skipped) = rest.position(|message| !stalls[usize::from(message.kind)]) else {
+            let Some(skipped) = rest.position(may_fire) else {
                 return;
             };
             position += skipped;
@@ -122,13 +110,17 @@ impl<O: Observer> Simulator<'_, O> {
         message: &Message,
         received: &Received<u64>,
     ) -> Option<PairId> {
+        let state = self.caches.sites[site].state;
+        let cell = self.tables.row(message.to.controller, state)[usize::from(message.kind)];
+        if let Some(pair) = cell.unguarded {
+            return Some(pair.into());
+        }
         let controller = self.protocol.controller(message.to.controller);
         let event = controller.classify(message.kind, |condition| {
             let line = &self.caches.sites[site].line;
             let test = semantics::test(&mut self.integers, condition, line, received);
             (test.word == 0) == test.holds_if_zero
         });
-        let state = self.caches.sites[site].state;
         let pair = event.and_then(|event| controller.pair(state, event));
         if pair.is_none() {
             self.fail_undefined(message, state, event);
@@ -209,7 +201,7 @@ impl<O: Observer> Surroundings<u64> for Simulator<'_, O> {
             };
             self.observer.sent(&message);
             self.network
-                .send(message, self.protocol.ordered_channel(kind));
+                .send(message, self.tables.ordered_channel(kind));
         }
     }
 
