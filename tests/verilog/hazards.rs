@@ -116,3 +116,35 @@ fn asynchronous_controls_keep_their_priority_or_are_refused() {
         }
     }
 }
+
+#[test]
+fn synthesis_hints_are_ignored_however_they_are_spelled() {
+    for hint in [
+        "parallel_case",
+        r"\parallel_case ",
+        "full_case",
+        r"\full_case ",
+    ] {
+        let source = format!(
+            "module t(input [1:0] s); reg [1:0] y;
+               always @* begin y = 0; (* {hint} *) case (1'b1) s[0]: y = 1; s[1]: y = 2; endcase end
+               always @* holds_first: assert (s != 3 || y == 1);
+               always @* holds_default: assert (s != 0 || y == 0);
+             endmodule"
+        );
+        expect(2, &source);
+    }
+}
+
+#[test]
+fn a_negative_power_is_free_only_of_zero() {
+    expect(
+        4,
+        "module t(input signed [3:0] b, e); wire signed [3:0] y = b ** e;
+           always @* holds_one: assert (b != 1 || y == 1);
+           always @* holds_minus_one: assert (b != -1 || y == (e[0] ? -1 : 1));
+           always @* holds_fraction: assert (e >= 0 || (b >= -1 && b <= 1) || y == 0);
+           always @* fails_zero: assert (e >= 0 || b != 0 || y == 0);
+         endmodule",
+    );
+}

@@ -161,7 +161,8 @@ impl Logic<'_> {
         Some(self.words.unknown_unless(defined, result))
     }
 
-    /// By repeated squaring. A negative exponent gives a free result.
+    /// By repeated squaring. With a negative exponent the result is rounded to zero, and free if the
+    /// base is zero.
     fn power(&mut self) -> Term {
         let mut square = self.left(self.width);
         let mut product = self.words.number(self.width, 1);
@@ -172,8 +173,20 @@ impl Logic<'_> {
             square = self.words.apply(BitMultiply, &[square, square]);
         }
         let negative = self.is_amount_negative();
-        let defined = self.words.not(negative);
-        self.words.unknown_unless(defined, product)
+        if self.words.known(negative) == Some(false) {
+            return product;
+        }
+        // One more bit tells -1 from an unsigned word of ones. Squaring is right for 1 and -1.
+        let width = self.left.len().max(1) + 1;
+        let (base, natural) = (self.left(width), self.words.not(negative));
+        let units = [self.words.number(width, 1), self.words.ones(width)];
+        let [is_one, is_minus_one] = units.map(|unit| self.words.equal(base, unit));
+        let is_whole = self.words.any([natural, is_one, is_minus_one]);
+        let zero = self.words.number(self.width, 0);
+        let result = self.words.ite(is_whole, product, zero);
+        let is_nonzero = self.words.is_nonzero(base);
+        let defined = self.words.any([natural, is_nonzero]);
+        self.words.unknown_unless(defined, result)
     }
 
     fn is_amount_negative(&mut self) -> Term {

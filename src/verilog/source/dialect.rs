@@ -46,8 +46,9 @@ pub fn respell(tokens: &[Token]) -> Vec<Token> {
             "enum" if is_at(1, &["{"]) => "enum integer".to_owned(),
             "unique" if chooses() => "priority".to_owned(),
             "unique0" if chooses() => String::new(),
-            "parallel_case" if is_at(-1, &["*", ","]) => "overlapping_case".to_owned(),
-            "nomem2reg" if is_at(-1, &["*", ","]) => "ignored_nomem2reg".to_owned(),
+            name if is_at(-1, &["*", ","]) && HINTS.contains(&name.trim_start_matches('\\')) => {
+                format!("ignored_{}", name.trim_start_matches('\\'))
+            }
             _ if token.kind == Kind::Text && is_at(-2, &["$readmemh", "$readmemb"]) => {
                 data_file(token)
             }
@@ -60,6 +61,9 @@ pub fn respell(tokens: &[Token]) -> Vec<Token> {
     }
     result
 }
+
+/// Attributes that change what Yosys builds, and mean nothing in simulation.
+const HINTS: [&str; 3] = ["parallel_case", "full_case", "nomem2reg"];
 
 /// Spells a number like `'bx` so that slang extends it beyond 32 bits, as `read_verilog` does.
 pub fn extend_unknowns(tokens: &[Token]) -> Vec<Token> {
