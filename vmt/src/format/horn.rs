@@ -9,6 +9,9 @@ use std::io::{self, Write};
 use super::Printer;
 use crate::{Operator, PropertyKind, Signature, Sort, System, Term};
 
+/// Each query binds every state variable, so more properties than this share one.
+const SEPARATE_QUERIES: usize = 16;
+
 /// Refuses, before any byte is written, liveness and uninterpreted sorts and functions, which the
 /// clauses' solver would be free to choose.
 pub fn write_horn(system: &System, output: &mut dyn Write) -> io::Result<()> {
@@ -60,6 +63,9 @@ pub fn write_horn(system: &System, output: &mut dyn Write) -> io::Result<()> {
         result: Sort::Bool,
     }));
     let [now, later] = [now, later].map(|state| terms.build(reachable, &state));
+    if bad.len() > SEPARATE_QUERIES {
+        bad = vec![terms.any(bad)];
+    }
     let allowed = [&[now], &system.constraints[..]].concat();
     let mut clauses = vec![(initial, now), ([&allowed[..], &step].concat(), later)];
     clauses.extend(

@@ -243,14 +243,21 @@ fn recover_next_values(system: &mut System, transition: &[Literal], pairs: &BTre
     let unknowns = Unknowns::new(&system.terms, pairs.values().copied(), auxiliary);
     let recovered = recover(&mut system.terms, transition, &unknowns);
 
+    let defined: FxHashSet<Term> = recovered.definitions.iter().map(|it| it.0).collect();
+    let reads_defined = system.terms.reaches(|term| defined.contains(&term));
     let (mut substitution, mut values) = (Substitution::default(), FxHashMap::default());
-    for (variable, value) in recovered.definitions {
-        let value = substitution.apply(&mut system.terms, value);
+    for (variable, mut value) in recovered.definitions {
+        if reads_defined[value.index()] {
+            value = substitution.apply(&mut system.terms, value);
+        }
         substitution.insert(variable, value);
         values.insert(variable, value);
     }
     system.guards = recovered.residue;
-    system.map_roots(|terms, root| substitution.apply(terms, root));
+    system.map_roots(|terms, root| match reads_defined[root.index()] {
+        true => substitution.apply(terms, root),
+        false => root,
+    });
     let terms = &system.terms;
     system.guards.retain(|&guard| {
         terms.operator(guard) != Operator::Equal

@@ -12,6 +12,11 @@ use crate::{MAX_ARRAY_NESTING, Operator, Signature, Sort, SortError, Term, Value
 
 pub(super) fn parse(bytes: &[u8]) -> Parsed<Script> {
     let mut parser = Parser::new(bytes);
+    // A large script has about one definition to a line, and counting costs less than growing.
+    let lines = bytes.iter().filter(|&&byte| byte == b'\n').count();
+    let expected = lines.min(bytes.len() / 32);
+    parser.symbols.reserve(expected);
+    parser.script.terms.reserve(expected + expected / 8);
     loop {
         match parser.lexer.next()? {
             Token::End => return Ok(parser.script),
