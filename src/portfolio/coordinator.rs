@@ -21,6 +21,8 @@ use crate::symbolic::Shared;
 
 /// The length of each property's first turn alone. None starts before this time has passed.
 const FIRST_TURN: Duration = Duration::from_millis(50);
+/// A turn costs a pass over the whole circuit, so with many properties the turns begin later.
+const DELAY_PER_PROPERTY: Duration = Duration::from_millis(1);
 /// Checking comes before any search.
 const JUDGE: Share = Share::steady(100.0);
 const JUDGING_PROMISE: i8 = 4;
@@ -164,7 +166,8 @@ impl Coordinator<'_, '_> {
             }
             _ => false,
         });
-        while self.race.start.elapsed() >= FIRST_TURN
+        let delay = FIRST_TURN.max(DELAY_PER_PROPERTY * self.request.properties.len() as u32);
+        while self.race.start.elapsed() >= delay
             && self.race.count(|role| matches!(role, Role::Alone(_))) < jobs
             && let Some(turn) = self.turns.pop_front()
         {

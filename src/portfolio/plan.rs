@@ -55,6 +55,10 @@ const WORDY: usize = 3;
 /// On a model of so few terms, none of them a product, Z3 answers fast enough to be worth a share.
 const FEW_TERMS: usize = 500;
 
+/// A design that assumes so many things is written for induction, with its lemmas among them, and
+/// every query of IC3 pays for all of them.
+const MANY_CONSTRAINTS: usize = 100;
+
 type Plan = Vec<(Strategy, Share)>;
 
 impl Engine {
@@ -119,12 +123,24 @@ fn on_words() -> Plan {
 /// On two cores, one IC3 has most of a core and the rest take turns on the other. Simulation and
 /// induction mostly succeed soon or never, so their shares fall.
 fn automatic(system: &System, circuit: &Circuit, jobs: usize) -> Plan {
+    let inductive = (1 + system.constraints.len() / MANY_CONSTRAINTS).min(5) as f64;
+    // A relation that is no function, as from software, is hard on lifting bit by bit.
+    let is_relation = !system.guards.is_empty();
     let mut plan = vec![
-        (Strategy::HIDDEN_CONSTRAINTS, share(5.0, 3.0, 1.0)),
-        (Strategy::Induction, share(2.5, 1.5, 2.0)),
+        (
+            Strategy::HIDDEN_CONSTRAINTS,
+            share(5.0, if is_relation { 1.0 } else { 3.0 }, 1.0),
+        ),
+        (
+            Strategy::Induction,
+            share(2.5 * inductive, 1.5 * inductive, 2.0),
+        ),
         (Strategy::Bmc, share(0.8, 0.6, 1.0)),
         (Strategy::Simulation, share(2.0, 0.15, 0.15)),
-        (Strategy::IC3VA, Share::steady(0.6)),
+        (
+            Strategy::IC3VA,
+            Share::steady(if is_relation { 8.0 } else { 0.6 }),
+        ),
         (Strategy::INTERNAL_SIGNALS, Share::steady(0.3)),
     ];
     // Without constraints, this is the same as the first.
@@ -143,13 +159,13 @@ fn automatic(system: &System, circuit: &Circuit, jobs: usize) -> Plan {
         .any(|one| system.terms.sort(one) != Sort::Bool)
     {
         // It ends at once where there is little to abstract.
-        plan.push((Strategy::Abstraction, share(8.0, 5.0, 2.0)));
-        // A relation that is no function, as from software, is hard on lifting bit by bit.
+        let late = if is_relation { 1.0 } else { 5.0 };
+        plan.push((Strategy::Abstraction, share(8.0, late, late * 0.4)));
         let is_product = |term| system.terms.operator(term) == Operator::BitMultiply;
         let is_small = bits_per_variable >= WORDY
             && system.terms.len() <= FEW_TERMS
             && !system.terms.iter().any(is_product);
-        if smt::IS_AVAILABLE && (is_small || !system.guards.is_empty()) {
+        if smt::IS_AVAILABLE && (is_small || is_relation) {
             plan.push((Strategy::Word(WordStrategy::Exact), share(0.3, 3.0, 0.05)));
         }
     }

@@ -207,7 +207,8 @@ impl<'a> Inquest<'a> {
         if new == *old {
             for (&term, cut) in new.cuts.iter_mut().filter(|it| suspects.contains(it.0)) {
                 cut.remembers |= !cut.is_restored
-                    && (1..self.claims.len()).any(|step| self.differ((step - 1, term), (step, term)));
+                    && (1..self.claims.len())
+                        .any(|step| self.differ((step - 1, term), (step, term)));
             }
         }
         if new == *old {

@@ -171,6 +171,8 @@ impl Inquiry<'_> {
             },
         };
         request.run()?;
+        // The urgency of its judging must not outlast the request.
+        self.control.set_promise(0);
         self.board.take_counts(&board);
         self.control.checkpoint()?;
         Ok(lock(&outcome).take())

@@ -72,11 +72,16 @@ impl WordJob<'_> {
     }
 
     fn prove(&self, mut properties: Vec<usize>, certificate: impl FnOnce() -> WordCertificate) {
+        if self.board.open_among(&properties).is_empty() {
+            return;
+        }
+        // A panic between a claim and its report would leave the property to no engine.
+        let certificate = certificate();
         properties.retain(|&property| self.board.claim(property));
         if !properties.is_empty() {
             (self.report)(WordFinding::Proof {
                 properties,
-                certificate: certificate(),
+                certificate,
             });
         }
     }
