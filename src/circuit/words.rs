@@ -30,6 +30,8 @@ pub enum Unsupported {
     LargeModel,
     #[error("property `{0}` is a liveness or LTL property, which is not supported here")]
     Liveness(String),
+    #[error("there is no certificate of liveness over infinitely many states")]
+    InfiniteLiveness,
 }
 
 pub fn bit_count(terms: &Terms, sort: Sort) -> Result<usize, Unsupported> {

@@ -64,22 +64,23 @@ pub fn certify(
     let mut statements = text.lines().filter(|line| !line.starts_with([';', 'c']));
     let words: Vec<&str> = (statements.find(|line| !line.trim().is_empty()))
         .map_or(Vec::new(), |line| line.split_whitespace().take(2).collect());
-    if text.starts_with(word::HEADER) {
+    let headed = text.trim_start();
+    if headed.starts_with(word::HEADER) {
         if with_proofs || !crate::smt::IS_AVAILABLE {
             let cause = "a word-level certificate needs Z3, and cannot be checked with --proof";
             return Err(Refusal::Unreadable(cause.to_owned()));
         }
-        word::read(text, model)?.check(model, properties, control)?;
+        word::read(headed, model)?.check(model, properties, control)?;
         return Ok(Shown::Proved(properties.to_vec()));
     }
     let circuit = |format| witness_circuit::read(evidence, text, format, model);
     let (reduced, mut subject);
     subject = model;
     let observer = match words[..] {
-        _ if text.starts_with(script::HEADER) => {
+        _ if headed.starts_with(script::HEADER) => {
             reduced = as_safety(model, properties)?;
             subject = &reduced;
-            script::read(text, subject)?
+            script::read(headed, subject)?
         }
         ["aag", ..] => circuit(Format::AigerAscii)?,
         ["aig", ..] => circuit(Format::AigerBinary)?,

@@ -170,7 +170,7 @@ fn references(terms: &Terms, list: &[Term]) -> String {
 /// Reads a script that begins with [`HEADER`].
 pub(super) fn read(text: &str, model: &System) -> Result<Observer, Refusal> {
     let version = text[HEADER.len()..].lines().next().unwrap_or_default();
-    if version != VERSION {
+    if version.trim_end() != VERSION {
         let cause = format!("this certificate's version is not {VERSION}");
         return Err(Refusal::at(1, HEADER.len() + 1, cause));
     }

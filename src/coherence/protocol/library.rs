@@ -44,8 +44,8 @@ impl Protocol {
         let path = source.to_owned();
         let text = match built_in(source) {
             Some(text) => text.to_owned(),
-            None => match std::fs::read_to_string(source) {
-                Ok(text) => text,
+            None => match std::fs::read(source) {
+                Ok(bytes) => String::from_utf8_lossy(&bytes).into_owned(),
                 Err(cause) => return Err(LoadError::Unreadable { path, cause }),
             },
         };

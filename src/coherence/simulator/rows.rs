@@ -6,9 +6,7 @@
 
 use super::{Message, Observer, Simulator};
 use crate::coherence::node::{Node, members};
-use crate::coherence::protocol::{
-    ABSENT, ControllerId, MessageId, PairId, REPLACE,
-};
+use crate::coherence::protocol::{ABSENT, ControllerId, MessageId, PairId, REPLACE};
 use crate::coherence::semantics::{self, Payload, Received, Surroundings, Words};
 use crate::coherence::test::Variable;
 

@@ -19,9 +19,7 @@ pub fn as_safety(model: &System, properties: &[usize]) -> Result<System, Unsuppo
         }
         let mut product = product(&system, property)?;
         if !is_finite(&product) {
-            return Err(Unsupported::Theory(
-                "certificates of liveness over infinitely many states",
-            ));
+            return Err(Unsupported::InfiniteLiveness);
         }
         let host = &mut product.system;
         let (has_started, is_broken) = (host.flag(), host.flag());

@@ -28,7 +28,11 @@ pub(super) fn read(text: &str, system: &System) -> Result<Claim, Refusal> {
         let cause = "this is an AIGER witness, but the model is not made of single bits";
         return Err(Refusal::at(1, 1, cause));
     }
-    let lines = Line::body(text, 'c')?;
+    let mut lines = Line::body(text, 'c')?;
+    // An empty line is a vector only where there are no latches or no inputs.
+    if !system.inputs.is_empty() && !system.states.is_empty() {
+        lines.retain(|line| !line.text.is_empty());
+    }
     let properties = lines[0].properties(system)?;
     let inputs = lines.iter().skip(2);
     let mut steps: Vec<_> = inputs

@@ -221,8 +221,9 @@ impl<'a> Line<'a> {
             text: whole.trim(),
         });
         let lines = lines.filter(|line| !line.text.starts_with(comment));
-        let mut lines: Vec<Self> =
-            (lines.skip_while(|line| line.text.is_empty()).skip(1)).collect();
+        let is_blank = |line: &Self| line.text.is_empty();
+        let after_status = lines.skip_while(is_blank).skip(1);
+        let mut lines: Vec<Self> = after_status.skip_while(is_blank).collect();
         let Some(end @ 1..) = lines.iter().position(|line| line.text == ".") else {
             let cause = "expected a property, a trace and then a line with `.`";
             return Err(Refusal::at(text.lines().count(), 1, cause));
