@@ -15,6 +15,9 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
+//! `examples/counter.rs` builds a model term by term. [`verilog::load`] reads a design,
+//! [`explicit::check`] searches every state, and [`evidence::certify`] checks stored evidence.
+//!
 //! The modules are layers: `docs/architecture.md` says which may use which.
 
 pub mod bench;
@@ -30,6 +33,7 @@ pub mod followup;
 pub mod ltl;
 pub mod output;
 pub mod portfolio;
+mod process;
 pub mod report;
 pub mod sat;
 pub mod smt;

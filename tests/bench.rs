@@ -2,49 +2,33 @@
 //!
 //! No test asserts on a measured time: scores are tested on stored runs with chosen times.
 
+pub mod common;
+
+use common::Folder;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
-use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
 /// A peer that prints the model, which in these tests is just its answer, and logs the call.
 const ORACLE: &str = r#"echo "${1##*/}" >> calls; cat "$1""#;
 
-struct Sandbox(tempfile::TempDir);
-
-impl Sandbox {
+impl Folder {
     /// Three models in `suite.tsv`, and the peer script `oracle`.
-    fn new() -> Self {
-        let sandbox = Self(tempfile::tempdir().unwrap());
-        sandbox.write("a.aig", "unsat");
-        sandbox.write("b.aig", "sat");
-        sandbox.write("c.aig", "unsat");
+    fn with_suite() -> Self {
+        let folder = Self::with(&[]);
+        folder.write("a.aig", "unsat");
+        folder.write("b.aig", "sat");
+        folder.write("c.aig", "unsat");
         let suite = "model\texpected\na.aig\tsafe\nb.aig\tunsafe\nc.aig\tunknown\n";
-        sandbox.write("suite.tsv", suite);
-        sandbox.write("oracle", ORACLE);
-        sandbox
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    fn write(&self, name: &str, text: &str) {
-        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
-        fs::write(self.path(name), text).unwrap();
-    }
-
-    fn read(&self, name: &str) -> String {
-        fs::read_to_string(self.path(name)).unwrap()
+        folder.write("suite.tsv", suite);
+        folder.write("oracle", ORACLE);
+        folder
     }
 
     fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_verify"));
-        command.current_dir(&self.0).arg("bench");
-        command.args(shlex::split(arguments).unwrap());
-        command
+        self.verify(&format!("bench {arguments}"))
     }
 
     fn stdout(&self, arguments: &str, code: i32) -> String {
@@ -127,49 +111,49 @@ const TIMES: [(&str, &str, f64, f64); 6] = [
 
 #[test]
 fn scores_follow_the_rules() {
-    let sandbox = Sandbox::new();
-    sandbox.store("run", &TIMES);
-    insta::assert_snapshot!("scores", sandbox.stdout("report run --out page", 0));
-    insta::assert_snapshot!("csv", sandbox.read("page/results.csv"));
-    let board = sandbox.json("report run", 0);
+    let folder = Folder::with_suite();
+    folder.store("run", &TIMES);
+    insta::assert_snapshot!("scores", folder.stdout("report run --out page", 0));
+    insta::assert_snapshot!("csv", folder.read("page/results.csv"));
+    let board = folder.json("report run", 0);
     let speedup = |score: &Value| score["speedup"].as_f64().unwrap();
     assert!((speedup(&board["contestants"][0]) - 40f64.powf(0.25)).abs() < 1e-9);
     assert!((speedup(&board["families"]["one"][0]) - 80f64.sqrt()).abs() < 1e-9);
-    assert!(sandbox.read("page/cactus.svg").starts_with("<svg"));
+    assert!(folder.read("page/cactus.svg").starts_with("<svg"));
 }
 
 #[test]
 fn a_stored_run_is_scored_on_a_subset() {
-    let sandbox = Sandbox::new();
-    sandbox.store("run", &TIMES);
-    sandbox.write("lists/tuning.tsv", "model\n../faster\n../lost\n");
-    let only = sandbox.json("report run --only lists/tuning.tsv", 0);
+    let folder = Folder::with_suite();
+    folder.store("run", &TIMES);
+    folder.write("lists/tuning.tsv", "model\n../faster\n../lost\n");
+    let only = folder.json("report run --only lists/tuning.tsv", 0);
     assert_eq!(only["models"], 2);
     assert_eq!(only["contestants"][0]["lost"], json!(["lost"]));
     assert_eq!(
-        sandbox.json("report run --except lists/tuning.tsv", 0)["models"],
+        folder.json("report run --except lists/tuning.tsv", 0)["models"],
         4
     );
-    sandbox.refuses("report run --only suite.tsv", "suite.tsv: no models");
+    folder.refuses("report run --only suite.tsv", "suite.tsv: no models");
 }
 
 #[test]
 fn two_runs_are_compared_on_the_models_that_they_share() {
-    let sandbox = Sandbox::new();
-    sandbox.store("before", &TIMES);
-    sandbox.store(
+    let folder = Folder::with_suite();
+    folder.store("before", &TIMES);
+    folder.store(
         "after",
         &[("faster", "one", 10.0, 2.0), ("lost", "two", 0.1, 5.0)],
     );
-    insta::assert_snapshot!("comparison", sandbox.stdout("compare before after", 0));
-    sandbox.stdout(RACE, 0);
-    sandbox.refuses("compare before bench-results", "a different --timeout");
+    insta::assert_snapshot!("comparison", folder.stdout("compare before after", 0));
+    folder.stdout(RACE, 0);
+    folder.refuses("compare before bench-results", "a different --timeout");
 }
 
 #[test]
 fn wrong_and_disagreeing_answers_fail_the_run() {
-    let sandbox = Sandbox::new();
-    let board = sandbox.json(&format!("{RACE} --peer 'eager=sh -c \"exit 10\"'"), 1);
+    let folder = Folder::with_suite();
+    let board = folder.json(&format!("{RACE} --peer 'eager=sh -c \"exit 10\"'"), 1);
     let problems = board["problems"].as_array().unwrap().iter();
     let found: Vec<_> = problems
         .map(|it| json!([it["kind"], it["contestant"], it["model"]]))
@@ -187,27 +171,27 @@ fn wrong_and_disagreeing_answers_fail_the_run() {
 
 #[test]
 fn a_crash_is_shown_but_only_our_own_fails_the_run() {
-    let sandbox = Sandbox::new();
-    sandbox.write("oracle", "echo out of luck >&2; kill -s KILL $$");
-    insta::assert_snapshot!("crash", sandbox.stdout(RACE, 0));
-    let stored = sandbox.read("bench-results/results.jsonl");
+    let folder = Folder::with_suite();
+    folder.write("oracle", "echo out of luck >&2; kill -s KILL $$");
+    insta::assert_snapshot!("crash", folder.stdout(RACE, 0));
+    let stored = folder.read("bench-results/results.jsonl");
     let ours = stored.replace(r#""role":"peer""#, r#""role":{"engine":{"build":""}}"#);
-    sandbox.write("ours/results.jsonl", &ours);
-    sandbox.stdout("report ours", 1);
+    folder.write("ours/results.jsonl", &ours);
+    folder.stdout("report ours", 1);
 }
 
 #[test]
 fn our_engines_run_as_this_executable() {
-    let sandbox = Sandbox::new();
-    sandbox.write("folder/stuck.aag", "aag 1 0 1 1 0\n2 2\n2\n");
-    sandbox.write("folder/toggle.aag", "aag 1 0 1 1 0\n2 3\n2\n");
+    let folder = Folder::with_suite();
+    folder.write("folder/stuck.aag", "aag 1 0 1 1 0\n2 2\n2\n");
+    folder.write("folder/toggle.aag", "aag 1 0 1 1 0\n2 3\n2\n");
     let engines = "--engine 'ic3,ic3 --no-such-flag' --no-check --jobs 1";
-    let board = sandbox.json(&format!("folder {engines} --timeout 600"), 0);
+    let board = folder.json(&format!("folder {engines} --timeout 600"), 0);
     assert_eq!(board["contestants"][0]["safe"], 1);
     assert_eq!(board["contestants"][0]["unsafe"], 1);
     assert_eq!(board["contestants"][1]["refused"], 2);
     assert!(
-        sandbox
+        folder
             .read("bench-results/results.csv")
             .contains("solver_calls")
     );
@@ -215,30 +199,30 @@ fn our_engines_run_as_this_executable() {
 
 #[test]
 fn a_peer_is_killed_at_the_time_limit() {
-    let sandbox = Sandbox::new();
-    sandbox.write("oracle", "trap '' TERM; sleep 600");
-    let board = sandbox.json(&RACE.replace("600", "0.05"), 0);
+    let folder = Folder::with_suite();
+    folder.write("oracle", "trap '' TERM; sleep 600");
+    let board = folder.json(&RACE.replace("600", "0.05"), 0);
     assert_eq!(board["contestants"][0]["timeout"], 3);
 }
 
 #[cfg(target_os = "linux")]
 #[test]
 fn the_memory_limit_counts_child_processes() {
-    let sandbox = Sandbox::new();
-    sandbox.write("oracle", "dd if=/dev/zero bs=100M count=1 | sleep 600");
-    let board = sandbox.json(&format!("{RACE} --memory 60 --shard 1/3"), 0);
+    let folder = Folder::with_suite();
+    folder.write("oracle", "dd if=/dev/zero bs=100M count=1 | sleep 600");
+    let board = folder.json(&format!("{RACE} --memory 60 --shard 1/3"), 0);
     assert_eq!(board["contestants"][0]["memout"], 1);
 }
 
 #[cfg(target_os = "linux")]
 #[test]
 fn no_process_outlives_its_peer_even_outside_its_group() {
-    let sandbox = Sandbox::new();
+    let folder = Folder::with_suite();
     let script = r#"sleep 600 & echo $! >> strays
         echo "$(setsid sh -c 'echo $$; exec sleep 600 >&-' &)" >> strays"#;
-    sandbox.write("oracle", script);
-    sandbox.stdout(RACE, 0);
-    let strays = sandbox.read("strays");
+    folder.write("oracle", script);
+    folder.stdout(RACE, 0);
+    let strays = folder.read("strays");
     assert_eq!(strays.lines().count(), 6);
     for stray in strays.lines() {
         assert!(!fs::exists(format!("/proc/{stray}")).unwrap());
@@ -252,45 +236,45 @@ fn a_killed_run_leaves_no_process_and_resumes() {
         (Signal::TERM, Some(3)),
         (Signal::KILL, None),
     ] {
-        let sandbox = Sandbox::new();
-        let (mut child, mut pipe) = sandbox.hanging_run();
-        sandbox.refuses(RACE, "another run is writing here");
+        let folder = Folder::with_suite();
+        let (mut child, mut pipe) = folder.hanging_run();
+        folder.refuses(RACE, "another run is writing here");
         kill_process(Pid::from_child(&child), signal).unwrap();
         assert_eq!(child.wait().unwrap().code(), code);
         assert_eq!(pipe.read_line(&mut String::new()).unwrap(), 0);
 
-        let results = sandbox.path("bench-results/results.jsonl");
+        let results = folder.path("bench-results/results.jsonl");
         let mut torn = fs::File::options().append(true).open(results).unwrap();
         torn.write_all(br#"{"model":"b.a"#).unwrap();
-        sandbox.write("oracle", ORACLE);
-        sandbox.stdout(RACE, 0);
-        assert_eq!(sandbox.read("calls"), "a.aig\nb.aig\nc.aig\n");
-        let board = sandbox.json("report bench-results", 0);
+        folder.write("oracle", ORACLE);
+        folder.stdout(RACE, 0);
+        assert_eq!(folder.read("calls"), "a.aig\nb.aig\nc.aig\n");
+        let board = folder.json("report bench-results", 0);
         assert_eq!(board["contestants"][0]["solved"], 3);
     }
 }
 
 #[test]
 fn results_of_different_settings_are_not_mixed() {
-    let sandbox = Sandbox::new();
-    sandbox.stdout(RACE, 0);
+    let folder = Folder::with_suite();
+    folder.stdout(RACE, 0);
     let longer = RACE.replace("600", "700");
-    sandbox.refuses(&longer, "a different --timeout");
-    sandbox.refuses(&format!("{RACE} --memory 900"), "a different --memory");
-    sandbox.refuses(
+    folder.refuses(&longer, "a different --timeout");
+    folder.refuses(&format!("{RACE} --memory 900"), "a different --memory");
+    folder.refuses(
         &RACE.replace("sh ", "sh -e "),
         "different engines, peers or flags",
     );
-    sandbox.stdout(&format!("{longer} --out other"), 0);
-    sandbox.refuses(
+    folder.stdout(&format!("{longer} --out other"), 0);
+    folder.refuses(
         "merge bench-results other --out all",
         "a different --timeout",
     );
-    sandbox.write("c.aig", "unsat\n");
-    sandbox.refuses(RACE, "a different suite");
-    sandbox.stdout(&format!("{RACE} --restart"), 0);
-    sandbox.write("future/results.jsonl", "{\"version\": 2}\n");
-    sandbox.refuses(
+    folder.write("c.aig", "unsat\n");
+    folder.refuses(RACE, "a different suite");
+    folder.stdout(&format!("{RACE} --restart"), 0);
+    folder.write("future/results.jsonl", "{\"version\": 2}\n");
+    folder.refuses(
         "report future",
         "results.jsonl:1: the results are in format 2",
     );
@@ -298,61 +282,61 @@ fn results_of_different_settings_are_not_mixed() {
 
 #[test]
 fn shards_merge_into_the_whole_run() {
-    let sandbox = Sandbox::new();
-    sandbox.stdout(&format!("{RACE} --shard 1/2 --out one"), 0);
-    sandbox.stdout(&format!("{RACE} --shard 2/2 --out two"), 0);
-    assert_eq!(sandbox.read("calls"), "a.aig\nc.aig\nb.aig\n");
-    assert_eq!(sandbox.json("merge one --out all", 3)["unfinished"], 1);
-    assert_eq!(sandbox.json("merge one two --out all", 0)["models"], 3);
-    assert_eq!(sandbox.json("report all", 0)["contestants"][0]["solved"], 3);
+    let folder = Folder::with_suite();
+    folder.stdout(&format!("{RACE} --shard 1/2 --out one"), 0);
+    folder.stdout(&format!("{RACE} --shard 2/2 --out two"), 0);
+    assert_eq!(folder.read("calls"), "a.aig\nc.aig\nb.aig\n");
+    assert_eq!(folder.json("merge one --out all", 3)["unfinished"], 1);
+    assert_eq!(folder.json("merge one two --out all", 0)["models"], 3);
+    assert_eq!(folder.json("report all", 0)["contestants"][0]["solved"], 3);
 
-    sandbox.write("oracle", "");
-    sandbox.stdout(&format!("{RACE} --out overlap"), 0);
-    sandbox.refuses("merge one overlap --out mixed", "measured twice");
+    folder.write("oracle", "");
+    folder.stdout(&format!("{RACE} --out overlap"), 0);
+    folder.refuses("merge one overlap --out mixed", "measured twice");
 }
 
 #[test]
 fn parallel_contestants_run_at_once() {
-    let sandbox = Sandbox::new();
+    let folder = Folder::with_suite();
     let meet = r#"touch "$1.here"
         until [ -e a.aig.here ] && [ -e b.aig.here ]; do sleep 0.05; done; cat "$1""#;
-    sandbox.write("oracle", meet);
-    let board = sandbox.json(&format!("{RACE} --parallel 2"), 0);
+    folder.write("oracle", meet);
+    let board = folder.json(&format!("{RACE} --parallel 2"), 0);
     assert_eq!(board["contestants"][0]["solved"], 3);
 }
 
 #[test]
 fn odd_names_stay_text() {
-    let sandbox = Sandbox::new();
+    let folder = Folder::with_suite();
     for name in ["=1+1.aig", "a; touch b.aig", "</script>.AIG", "-{} '$x.vmt"] {
-        sandbox.write(&format!("folder/{name}"), "safe");
+        folder.write(&format!("folder/{name}"), "safe");
     }
-    sandbox.write("folder/notes.txt", "");
-    sandbox.write("option", r#"[ $# = 2 ] && cat "${1#--model=}""#);
+    folder.write("folder/notes.txt", "");
+    folder.write("option", r#"[ $# = 2 ] && cat "${1#--model=}""#);
     let peers = "--peer '</script><i>=sh oracle' --peer '@x=sh option --model={} last'";
-    let board = sandbox.json(&format!("folder --peers-only {peers} --timeout 600"), 0);
+    let board = folder.json(&format!("folder --peers-only {peers} --timeout 600"), 0);
     assert_eq!(board["contestants"][0]["solved"], 4);
     assert_eq!(board["contestants"][1]["solved"], 4);
-    let page = sandbox.read("bench-results/index.html");
+    let page = folder.read("bench-results/index.html");
     assert_eq!(page.matches("</script>").count(), 1);
     assert!(!page.contains("<i>"));
-    let csv = sandbox.read("bench-results/results.csv");
+    let csv = folder.read("bench-results/results.csv");
     assert!(csv.contains("\n'=1+1.aig,,unknown,'@x,safe,"), "{csv}");
 }
 
 #[test]
 fn a_suite_from_a_spreadsheet_reads_the_same() {
-    let sandbox = Sandbox::new();
+    let folder = Folder::with_suite();
     let suite = "\u{feff}Expected\tModel\r\n\r\nSAFE\ta.aig \r\n\t\r\nunsafe\tb.aig\r\n\tc.aig";
-    sandbox.write("saved.TSV", suite);
-    sandbox.stdout(RACE, 0);
-    sandbox.stdout(&RACE.replace("suite.tsv", "saved.TSV"), 0);
-    assert_eq!(sandbox.read("calls").lines().count(), 3);
+    folder.write("saved.TSV", suite);
+    folder.stdout(RACE, 0);
+    folder.stdout(&RACE.replace("suite.tsv", "saved.TSV"), 0);
+    assert_eq!(folder.read("calls").lines().count(), 3);
 }
 
 #[test]
 fn bad_input_is_refused_with_its_place_and_cause() {
-    let sandbox = Sandbox::new();
+    let folder = Folder::with_suite();
     for (suite, message) in [
         ("model,expected\n", "bad.tsv:1: the header has no `model`"),
         (
@@ -366,8 +350,8 @@ fn bad_input_is_refused_with_its_place_and_cause() {
         ),
         ("model\n", "bad.tsv: no models"),
     ] {
-        sandbox.write("bad.tsv", suite);
-        sandbox.refuses("bad.tsv", message);
+        folder.write("bad.tsv", suite);
+        folder.refuses("bad.tsv", message);
     }
     for (arguments, message) in [
         ("--peer oracle", "NAME=COMMAND"),
@@ -376,6 +360,6 @@ fn bad_input_is_refused_with_its_place_and_cause() {
         ("--shard 0/2", "from 1 to N"),
         ("--timeout 0", "positive"),
     ] {
-        sandbox.refuses(&format!("suite.tsv {arguments}"), message);
+        folder.refuses(&format!("suite.tsv {arguments}"), message);
     }
 }

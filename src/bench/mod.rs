@@ -12,7 +12,6 @@ pub mod combine;
 mod contestant;
 mod error;
 mod process;
-mod process_tree;
 mod race;
 mod run;
 mod score;

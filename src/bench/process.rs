@@ -7,13 +7,13 @@
 //! none can slow the next measurement. A group is signalled only while its leader is unreaped,
 //! so its number cannot have passed to a stranger.
 
-use super::{Limits, Outcome, process_tree};
+use super::{Limits, Outcome};
+use crate::process::{Guard, tree};
 use rustix::io::retry_on_intr;
 use rustix::process::{self as system, Pid, Signal, WaitId, WaitIdOptions, WaitOptions};
 use std::collections::HashSet;
 use std::fs::File;
-use std::io::{self, Write};
-use std::os::unix::process::CommandExt;
+use std::io;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
@@ -25,10 +25,6 @@ use wait4::Wait4;
 const SAMPLE_INTERVAL: Duration = Duration::from_millis(100);
 
 const BYTES_PER_MEGABYTE: f64 = 1024.0 * 1024.0;
-
-/// We cannot clean up after our own SIGKILL, so a sleeping shell does: it reads a group's number
-/// from a pipe, and kills that group if the pipe ever closes.
-const GUARD_SCRIPT: &str = r#"read group && { read never; kill -s KILL -- "-$group"; }"#;
 
 /// A process that exited or reached a limit.
 pub(super) struct Finished {
@@ -55,7 +51,7 @@ impl<'a> Supervisor<'a> {
         // Orphans become our children, so that we find even those that left their group.
         #[cfg(target_os = "linux")]
         system::set_child_subreaper(Some(system::getpid()))?;
-        let inherited = process_tree::own_children().map(|(_, group)| group);
+        let inherited = tree::own_children().map(|(_, group)| group);
         Ok(Self {
             limits,
             stop,
@@ -71,15 +67,8 @@ impl<'a> Supervisor<'a> {
         command.stdout(stdout.try_clone()?);
         command.stderr(stderr.try_clone()?);
 
-        let mut guard = Command::new("/bin/sh");
-        guard.args(["-c", GUARD_SCRIPT]).stdin(Stdio::piped());
-        let (mut guard, _) = self.spawn(guard.stdout(Stdio::null()).stderr(Stdio::null()))?;
-        let (child, start) = self.spawn(&mut command)?;
-        let group = Pid::from_child(&child);
-        let guarded = guard
-            .stdin
-            .iter()
-            .try_for_each(|mut pipe| writeln!(pipe, "{group}"));
+        let (guard, child, start) = self.spawn(&mut command)?;
+        let (group, guard_group) = (Pid::from_child(&child), guard.group());
 
         let (exited, elapsed, sampled_bytes) = std::thread::scope(|scope| {
             let (running, ended) = mpsc::channel();
@@ -91,11 +80,9 @@ impl<'a> Supervisor<'a> {
             let sampled_bytes = watcher.join().expect("the watcher does not panic");
             (exited, elapsed, sampled_bytes)
         });
-        guard.kill()?;
-        guard.wait()?;
+        drop(guard);
         let usage = child.wait4()?;
-        self.remove_strays([group, Pid::from_child(&guard)]);
-        guarded?;
+        self.remove_strays([group, guard_group]);
         exited?;
 
         let seconds = elapsed.as_micros() as f64 / 1e6;
@@ -121,12 +108,12 @@ impl<'a> Supervisor<'a> {
     }
 
     /// Starts `command` as the leader of a new group, and says when.
-    fn spawn(&self, command: &mut Command) -> io::Result<(Child, Instant)> {
+    fn spawn(&self, command: &mut Command) -> io::Result<(Guard, Child, Instant)> {
         let mut groups = self.groups();
-        let start = Instant::now();
-        let child = command.process_group(0).spawn()?;
-        groups.insert(Pid::from_child(&child));
-        Ok((child, start))
+        let (guard, start) = (Guard::new(None)?, Instant::now());
+        let child = guard.spawn(command)?;
+        groups.extend([guard.group(), Pid::from_child(&child)]);
+        Ok((guard, child, start))
     }
 
     fn exceeded(&self, elapsed: Duration, bytes: u64) -> Option<Outcome> {
@@ -147,7 +134,7 @@ impl<'a> Supervisor<'a> {
             if ended.recv_timeout(pause) != Err(mpsc::RecvTimeoutError::Timeout) {
                 break;
             }
-            peak_bytes = peak_bytes.max(process_tree::resident_bytes(group));
+            peak_bytes = peak_bytes.max(tree::resident_bytes(|other| other == group));
         }
         // These fail only if nothing is left to kill. The leader may have left its own group.
         system::kill_process_group(group, Signal::KILL).ok();
@@ -159,7 +146,7 @@ impl<'a> Supervisor<'a> {
     fn remove_strays(&self, finished: [Pid; 2]) {
         let mut groups = self.groups();
         groups.retain(|group| !finished.contains(group));
-        while let Some((stray, _)) = process_tree::own_children().find(|(child, group)| {
+        while let Some((stray, _)) = tree::own_children().find(|(child, group)| {
             !groups.contains(group) && system::kill_process(*child, Signal::KILL).is_ok()
         }) {
             retry_on_intr(|| system::waitpid(Some(stray), WaitOptions::empty())).ok();

@@ -9,6 +9,7 @@ use crate::bench::{
     self, Error, Judgement, Limits, Race, Record, Run, Scoreboard, Settings, Shard,
 };
 use crate::bench::{combine, store};
+use crate::cli::supervise::parse_jobs;
 use crate::report::{self, bench_summary};
 use indicatif::{ProgressBar, ProgressStyle};
 use miette::IntoDiagnostic;
@@ -51,7 +52,7 @@ pub struct Arguments {
     #[arg(long)]
     no_check: bool,
     /// Pass --jobs to our engines
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = parse_jobs)]
     jobs: Option<NonZeroUsize>,
     /// How many contestants run at once
     #[arg(long, value_name = "N", default_value = "1")]
@@ -172,7 +173,7 @@ fn race(arguments: &Arguments) -> Result<Run, Error> {
     }
     let (stored, total) = (race.stored(), race.total());
     if stored > 0 {
-        eprintln!("Resuming: {stored} of {total} results are already stored.");
+        say!("Resuming: {stored} of {total} results are already stored.");
     }
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len}, about {eta} left");
     let bar = ProgressBar::new(total as u64)
@@ -183,7 +184,7 @@ fn race(arguments: &Arguments) -> Result<Run, Error> {
     let run = race.run(&stop, |model, record| show_progress(&bar, model, record));
     bar.finish_and_clear();
     if stop.load(std::sync::atomic::Ordering::Relaxed) && run.is_ok() {
-        eprintln!("Stopped. Run the same command again to resume.");
+        say!("Stopped. Run the same command again to resume.");
     }
     run
 }

@@ -245,13 +245,22 @@ pub fn run(arguments: Arguments, json: bool) -> miette::Result<u8> {
     // What our own shutting down does to a running test must not be recorded.
     let snapshot = keeper.snapshot();
     target.shut_down();
-    (keeper.refusal.take().map_or(Ok(()), Err)).into_diagnostic()?;
     let reason = match ending {
         Ending::Done if keeper.has_broken_down => Some("the simulator does not answer".to_owned()),
         Ending::Done => None,
         _ => Some(ending.to_string()),
     };
-    let all = keeper.save(&snapshot, reason).into_diagnostic()?;
+    let saved = match keeper.refusal.take() {
+        Some(error) => Err(error),
+        None => keeper.save(&snapshot, reason),
+    };
+    for failing in snapshot.1.failures.iter().filter(|_| saved.is_err()) {
+        say!(
+            "a test failed, and may not be saved: {}",
+            failing.finding.description
+        );
+    }
+    let all = saved.into_diagnostic()?;
     match json {
         true => print_json(&all)?,
         false => print(|out| write(out, &target, &snapshot.1, &all))?,

@@ -14,8 +14,8 @@ use vmt::{Format, System};
 
 use super::outputs::Outputs;
 use super::summary::Summary;
-use super::supervise::{Ending, Limits, Listener, supervise};
-use super::{explicit, print, print_json, verilog};
+use super::supervise::{Ending, Limits, Listener, parse_jobs, supervise};
+use super::{explicit, pages, print, print_json, verilog};
 use crate::control::Control;
 use crate::portfolio::{Engine, Event, Options, Outcome, Request, Verdict};
 use crate::symbolic::Board;
@@ -34,7 +34,7 @@ pub struct Arguments {
     #[command(flatten)]
     limits: Limits,
     /// Threads to run at once [default: one for each core]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = parse_jobs)]
     jobs: Option<NonZeroUsize>,
     /// Give up after this step
     #[arg(long, value_name = "K")]
@@ -282,6 +282,7 @@ pub fn solve(arguments: Arguments) -> miette::Result<Solved> {
         refusal: None,
     };
     let (options, limits) = (arguments.options(), arguments.limits);
+    pages::postpone_huge();
     let ending = supervise(limits, &mut heard, move |sender| {
         if let Err(error) = work(&arguments, &arguments.options(), &sender) {
             drop(sender.send(Message::Refused(error)));
@@ -355,6 +356,7 @@ fn work(arguments: &Arguments, options: &Options, sender: &Sender<Message>) -> m
         drop(sender.send(Message::Notice(warning.clone())));
     }
     if let Some(meter) = &task.progress {
+        pages::allow_huge();
         let result = arguments.explicit.search(&task, meter, options, sender);
         return result.map_err(|error| located(&error));
     }

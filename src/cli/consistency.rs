@@ -108,9 +108,9 @@ fn work(path: &Path, model: Model, sender: &Sender<miette::Result<Verdict>>) -> 
         miette::Result::<()>::Ok(())
     };
     let mut reader = AxeReader::default();
-    for (line, number) in input.lines().zip(1_usize..) {
+    for (line, number) in input.split(b'\n').zip(1_usize..) {
         let line = line.map_err(|error| miette!("{name}:{number}: {error}"))?;
-        pass_on(reader.line(&line))?;
+        pass_on(reader.line(String::from_utf8_lossy(&line).trim_end()))?;
     }
     pass_on(reader.finish())
 }
@@ -124,7 +124,7 @@ impl Heard {
         self.verdicts.push(verdict);
         if self.is_explaining && !explanation.is_empty() {
             let number = self.verdicts.len();
-            eprintln!("trace {number} has a cycle:\n  {explanation}");
+            say!("trace {number} has a cycle:\n  {explanation}");
         }
         Ok(())
     }
@@ -181,7 +181,7 @@ pub fn run(arguments: Arguments, json: bool) -> miette::Result<u8> {
             "reason": reason,
         }))?;
     } else if let Some(reason) = reason {
-        eprintln!("undecided: {reason}");
+        say!("undecided: {reason}");
     }
     Ok(match ending {
         Ending::Crashed => exit::OUR_FAULT,

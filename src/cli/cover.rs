@@ -11,7 +11,7 @@ use std::time::Duration;
 use miette::{bail, miette};
 use serde::Serialize;
 
-use super::supervise::{Ending, Limits, Listener, supervise};
+use super::supervise::{Ending, Limits, Listener, parse_jobs, supervise};
 use super::{exit, model, print, print_json, verilog};
 use crate::closure::design::{Closure, Error, Kind, Ledger, Points, Proof, Waveforms};
 use crate::closure::{Bound, Counts, Outcome};
@@ -44,7 +44,7 @@ pub struct Arguments {
     #[arg(long)]
     no_seeds: bool,
     /// Threads to run at once [default: one for each core]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = parse_jobs)]
     jobs: Option<NonZeroUsize>,
     /// Seed for the random choices
     #[arg(long, value_name = "N", default_value_t = 0)]

@@ -23,7 +23,7 @@ use crate::explicit::{Error, Event, Model, Options, Progress, Request, Verdict};
 use crate::portfolio;
 use crate::verilog::{Design, Origin, Place, Role};
 use cluster::job;
-pub use cluster::{explained, is_job_over, solve};
+pub use cluster::{await_end, explained, is_job_over, solve};
 
 /// The name of the property that `--ltl` adds.
 const FORMULA: &str = "ltl";

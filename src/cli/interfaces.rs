@@ -13,7 +13,7 @@ use vmt::Format;
 use super::check::{self, Solved};
 use super::outputs::{Outputs, shorten, traces};
 use super::summary::Summary;
-use super::supervise::{Ending, Limits};
+use super::supervise::{Ending, Limits, parse_jobs};
 use super::{exit, print, print_json};
 use crate::evidence::WitnessFormat;
 
@@ -22,7 +22,7 @@ pub struct Resources {
     #[command(flatten)]
     limits: Limits,
     /// Threads to run at once [default: one for each core]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = parse_jobs)]
     jobs: Option<NonZeroUsize>,
 }
 
@@ -84,7 +84,7 @@ pub fn competition(arguments: CompetitionArguments, json: bool) -> miette::Resul
         return Ok(code);
     }
     summary.explain();
-    let answer = match code {
+    let answer = match summary.answer_code() {
         exit::HOLDS => "unsat",
         exit::VIOLATED => "sat",
         _ => "unknown",
@@ -114,7 +114,7 @@ pub fn symbiyosys(arguments: SymbiYosysArguments, json: bool) -> miette::Result<
         (Some(((position, trace), task)), _) => {
             WitnessFormat::Aiger.write(out, &task.system, task.properties[position], trace)
         }
-        (_, exit::HOLDS) => writeln!(out, "0\nb0\n."),
+        _ if summary.answer_code() == exit::HOLDS => writeln!(out, "0\nb0\n."),
         // In its bmc mode SymbiYosys takes "unknown" for a pass, so a search cut short says nothing.
         (_, exit::UNDECIDED) if bound.is_none() || solved.ending == Ending::Done => {
             writeln!(out, "2\nb0\n.")

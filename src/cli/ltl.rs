@@ -1,12 +1,10 @@
 //! `verify ltl`, and reading a formula for any command.
 
-use std::ops::ControlFlow;
-
 use miette::miette;
 use serde::Serialize;
 use vmt::Term;
 
-use super::supervise::{Ending, Limits, Listener, supervise};
+use super::supervise::{Limits, undecided, within};
 use super::{exit, print, print_json};
 use crate::ltl::{Propositions, Vocabulary, parse, translate};
 
@@ -27,48 +25,23 @@ struct Translation {
     hoa: String,
 }
 
-type Answer = miette::Result<Translation>;
-
-impl Listener<Answer> for Option<Answer> {
-    fn hear(&mut self, answer: Answer) -> ControlFlow<()> {
-        *self = Some(answer);
-        ControlFlow::Break(())
-    }
-
-    fn progress(&self) -> String {
-        "translating".to_owned()
-    }
-}
-
 pub fn read(text: &str, vocabulary: &mut dyn Vocabulary) -> miette::Result<Term> {
     parse(text, vocabulary).map_err(|error| miette!("in the formula, {error}"))
 }
 
 pub fn run(Arguments { formula, limits }: Arguments, json: bool) -> miette::Result<u8> {
-    let mut answer = None;
-    let ending = supervise(limits, &mut answer, move |sender| {
-        drop(sender.send(work(&formula)));
-    });
-    match answer.transpose()? {
-        Some(translation) if json => print_json(&translation)?,
-        Some(translation) => print(|out| out.write_all(translation.hoa.as_bytes()))?,
-        None => {
-            eprintln!("{ending} while translating the formula");
-            if json {
-                print_json(&serde_json::json!({ "reason": ending.to_string() }))?;
-            }
-            let has_crashed = ending == Ending::Crashed;
-            return Ok(if has_crashed {
-                exit::OUR_FAULT
-            } else {
-                exit::UNDECIDED
-            });
+    match within(limits, "translating", move || work(&formula)) {
+        Ok(translation) if json => print_json(&translation?)?,
+        Ok(translation) => {
+            let hoa = translation?.hoa;
+            print(|out| out.write_all(hoa.as_bytes()))?;
         }
+        Err(ending) => return undecided(ending, "while translating the formula", json),
     }
     Ok(exit::HOLDS)
 }
 
-fn work(text: &str) -> Answer {
+fn work(text: &str) -> miette::Result<Translation> {
     let mut propositions = Propositions::default();
     let formula = read(text, &mut propositions)?;
     let automaton = translate(&propositions.terms, formula).map_err(|error| miette!("{error}"))?;

@@ -3,6 +3,15 @@
 //! Invariant: results go to standard output and everything else to standard error. With `--json`,
 //! standard output is exactly one object, even after an error.
 
+#![deny(clippy::print_stderr, clippy::print_stdout)]
+
+/// Like `eprintln!`, but a closed or full standard error is no fault.
+macro_rules! say {
+    ($($part:tt)*) => {{
+        _ = std::io::Write::write_fmt(&mut std::io::stderr(), format_args!("{}\n", format_args!($($part)*)));
+    }};
+}
+
 mod bench;
 mod campaign;
 mod certify;
@@ -11,10 +20,12 @@ mod closure;
 mod consistency;
 mod cover;
 mod explicit;
+mod help;
 mod interfaces;
 mod ltl;
 mod model;
 mod outputs;
+mod pages;
 mod protocol;
 mod replay;
 mod summary;
@@ -25,7 +36,7 @@ mod verilog;
 
 use std::io::{self, Write};
 
-use clap::Parser;
+use clap::{FromArgMatches, Parser};
 
 /// The exit codes that all commands share.
 mod exit {
@@ -36,24 +47,9 @@ mod exit {
     pub const OUR_FAULT: u8 = 4;
 }
 
-const EXAMPLES: &str = "\
-Examples:
-  verify fifo.sv --top fifo --reset rst_n  the assertions of a Verilog design
-  verify design.btor2                      every property, with the fastest engines
-  verify model.vmt --engine ic3va          IC3 with hidden variables
-  verify model.aig --engine bmc --depth 40
-  verify protocol.dve --ltl 'G F P.done' --fair
-  verify fifo.sv --reset rst_n --vcd bug.vcd
-  verify model.aig --certificate proof.aig && verify certify model.aig proof.aig
-  verify convert design.btor2 design.vmt
-  verify cover design.btor2 --out results  a waveform or a proof for every toggle
-  verify campaign --close --out results    the same for every row of a coherence protocol
-
-Exit codes: 0 holds, 1 violated, 2 bad input, 3 undecided, 4 our own fault";
-
 /// Proves or refutes the properties of a hardware model
 #[derive(Parser)]
-#[command(name = "verify", version, after_help = EXAMPLES)]
+#[command(name = "verify", version)]
 #[command(subcommand_negates_reqs = true, arg_required_else_help = true)]
 #[group(skip)]
 struct Arguments {
@@ -92,15 +88,23 @@ enum Command {
     Sby(interfaces::SymbiYosysArguments),
     /// Race engines and peers over a suite of models
     Bench(Box<bench::Arguments>),
+    /// Print a shell's completion script
+    Completions(help::CompletionArguments),
+    /// Print a man page
+    Manual(help::ManualArguments),
 }
 
 /// Runs the command named on the command line, and returns its exit code.
 pub fn main() -> u8 {
+    let matches = help::command().try_get_matches();
     let Arguments {
         command,
         check,
         json,
-    } = Arguments::parse();
+    } = match matches.and_then(|matches| Arguments::from_arg_matches(&matches)) {
+        Ok(arguments) => arguments,
+        Err(error) => return refuse_usage(&error),
+    };
     let result = std::panic::catch_unwind(|| match command {
         None => check::run(check, json),
         Some(_) if !is_command_first() => Err(miette::miette!(
@@ -118,20 +122,40 @@ pub fn main() -> u8 {
         Some(Command::Hwmcc(arguments)) => interfaces::competition(arguments, json),
         Some(Command::Sby(arguments)) => interfaces::symbiyosys(arguments, json),
         Some(Command::Bench(arguments)) => bench::run(&arguments, json),
+        Some(Command::Completions(arguments)) => help::completions(&arguments, json),
+        Some(Command::Manual(arguments)) => help::manual(&arguments, json),
     });
-    match result {
+    let code = match result {
         Ok(Ok(code)) => code,
         Ok(Err(error)) => {
             let causes: Vec<String> = error.chain().map(ToString::to_string).collect();
             let message = causes.join(": ");
-            eprintln!("error: {message}");
+            say!("error: {message}");
             if json {
                 drop(print_json(&serde_json::json!({ "error": message })));
             }
             exit::BAD_INPUT
         }
         Err(_) => exit::OUR_FAULT,
+    };
+    explicit::await_end();
+    code
+}
+
+/// Clap also answers `--help` and `--version` with an error.
+fn refuse_usage(error: &clap::Error) -> u8 {
+    drop(error.print());
+    if !error.use_stderr() {
+        return exit::HOLDS;
     }
+    let mut options = std::env::args_os().take_while(|word| word != "--");
+    if options.any(|word| word == "--json") {
+        let text = error.to_string();
+        let cause = text.split("\n\n").next().unwrap_or_default();
+        let message = cause.trim_start_matches("error: ").trim_end();
+        drop(print_json(&serde_json::json!({ "error": message })));
+    }
+    exit::BAD_INPUT
 }
 
 /// What stands before a command is parsed for `verify MODEL`, and would have no effect.

@@ -53,7 +53,7 @@ pub fn convert(arguments: &ConvertArguments, json: bool) -> miette::Result<u8> {
     };
     write(&arguments.output, &mut system)?;
     for note in &notes {
-        eprintln!("note: {}", printable(note));
+        say!("note: {}", printable(note));
     }
     if json {
         print_json(&serde_json::json!({

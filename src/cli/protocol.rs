@@ -11,7 +11,7 @@ use miette::IntoDiagnostic;
 use serde::Serialize;
 
 use super::campaign::up_to;
-use super::supervise::{Ending, Limits, Listener, supervise};
+use super::supervise::{Ending, Limits, Listener, parse_jobs, supervise};
 use super::{exit, model, print, print_json};
 use crate::coherence::encoding::{
     Configuration, Encoding, MAX_CORES, MAX_SIZE, Replacement, Requirement,
@@ -60,7 +60,7 @@ pub struct Arguments {
     #[arg(long, conflicts_with = "export")]
     list: bool,
     /// Threads to run at once [default: one for each core]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = parse_jobs)]
     jobs: Option<NonZeroUsize>,
     #[command(flatten)]
     limits: Limits,

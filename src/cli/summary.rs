@@ -189,20 +189,24 @@ impl<'a> Summary<'a> {
     /// Tells standard error what a bare answer leaves out.
     pub fn explain(&self) {
         if let Some(reason) = self.vacuous {
-            eprintln!("WARNING: {reason}");
+            say!("WARNING: {reason}");
         }
         let is_undecided = self.verdict == Answer::Unknown;
         let files = self.files.unwritten.iter();
         let failures = files.filter(|_| self.files.failure.is_some());
         for cause in self.reason.iter().filter(|_| is_undecided).chain(failures) {
-            eprintln!("{}", trace::printable(cause));
+            say!("{}", trace::printable(cause));
         }
     }
 
     pub fn exit_code(&self) -> u8 {
+        let fault = self.is_our_fault.then_some(exit::OUR_FAULT);
+        fault.or(self.files.failure).unwrap_or(self.answer_code())
+    }
+
+    /// What the evidence shows, whatever else has gone wrong.
+    pub fn answer_code(&self) -> u8 {
         match self.verdict {
-            _ if self.is_our_fault => exit::OUR_FAULT,
-            _ if let Some(failure) = self.files.failure => failure,
             Answer::Safe | Answer::Reached | Answer::Unreachable => exit::HOLDS,
             Answer::Unsafe => exit::VIOLATED,
             Answer::Unknown => exit::UNDECIDED,

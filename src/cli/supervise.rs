@@ -7,6 +7,7 @@
 
 use std::fmt;
 use std::io::IsTerminal;
+use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -16,11 +17,13 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressStyle};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
-use super::{exit, explicit};
+use super::{exit, explicit, pages, print_json};
+use crate::process;
 
 const TICK: Duration = Duration::from_millis(20);
 /// Quick runs show no progress line.
 const QUIET_TIME: Duration = Duration::from_millis(300);
+const MOST_JOBS: usize = 4096;
 pub const MEGABYTE: u64 = 1 << 20;
 
 #[derive(Clone, Copy, Default, clap::Args)]
@@ -36,6 +39,12 @@ pub struct Limits {
 pub fn parse_seconds(text: &str) -> Result<Duration, String> {
     let seconds = text.parse().map_err(|_| "not a number".to_owned())?;
     Duration::try_from_secs_f64(seconds).map_err(|error| error.to_string())
+}
+
+pub fn parse_jobs(text: &str) -> Result<NonZeroUsize, String> {
+    let jobs = text.parse().ok();
+    jobs.filter(|jobs: &NonZeroUsize| jobs.get() <= MOST_JOBS)
+        .ok_or_else(|| format!("expected a number from 1 to {MOST_JOBS}"))
 }
 
 impl Limits {
@@ -136,7 +145,13 @@ pub fn supervise<Message: Send + 'static>(
                 break worker.join().map_or(Ending::Crashed, |()| Ending::Done);
             }
         }
-        let (elapsed, resident) = (start.elapsed(), resident_bytes());
+        let (elapsed, resident) = (
+            start.elapsed(),
+            resident_bytes() + process::resident_bytes(),
+        );
+        if resident > pages::LARGE_RUN_BYTES {
+            pages::allow_huge();
+        }
         match () {
             () if is_interrupted.load(Ordering::Relaxed) => break Ending::Interrupted,
             () if elapsed >= deadline => break Ending::Time,
@@ -176,6 +191,16 @@ pub fn within<Output: Send + 'static>(
     let mut waiting = Waiting(activity, None);
     let ending = supervise(limits, &mut waiting, |sender| drop(sender.send(work())));
     waiting.1.ok_or(ending)
+}
+
+/// Says that a limit came before there was anything to show.
+pub fn undecided(ending: Ending, when: &str, json: bool) -> miette::Result<u8> {
+    let reason = format!("{ending} {when}");
+    match json {
+        true => print_json(&serde_json::json!({ "reason": reason }))?,
+        false => say!("undecided: {reason}"),
+    }
+    Ok(ending.exit_code())
 }
 
 fn progress_line() -> ProgressBar {

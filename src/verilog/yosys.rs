@@ -13,6 +13,7 @@ use wait_timeout::ChildExt;
 
 use super::source::{Listing, Lowered};
 use super::{Error, Options, Reader};
+use crate::process::Guard;
 
 /// Buffers keep the two sides of each assignment apart, so that conflicting drivers stay visible.
 const FLATTEN: &str = "proc -noopt -norom; setattr -unset keep_hierarchy; \
@@ -129,14 +130,15 @@ fn execute(script: &str, folder: &Path, options: &Options) -> Result<(bool, Stri
         None => PathBuf::from("yosys"),
     };
     let log = fs::File::create(folder.join("log"))?;
-    let mut child = Command::new(&program)
+    let (guard, mut command) = (Guard::new(Some(folder))?, Command::new(&program));
+    command
         .args(["-Q", "-T", "-p", script])
         .current_dir(folder)
         .stdin(Stdio::null())
         .stderr(log.try_clone()?)
-        .stdout(log)
-        .spawn()
-        .map_err(|cause| Error::MissingYosys { program, cause })?;
+        .stdout(log);
+    let mut child =
+        (guard.spawn(&mut command)).map_err(|cause| Error::MissingYosys { program, cause })?;
     let status = match options.deadline {
         Some(deadline) => child.wait_timeout(deadline.saturating_duration_since(Instant::now()))?,
         None => Some(child.wait()?),

@@ -4,7 +4,7 @@ use super::Folder;
 
 #[test]
 fn a_comparison_scores_the_campaigns_and_dates_the_faults() {
-    let folder = Folder::new();
+    let folder = Folder::with(&[]);
     let setting = "--protocol moesi2 --cores 3 -n 60 --operations 3000";
     let compare = format!("compare --director random,sca --seeds 3 --seed 5 --faults {setting}");
     let scores = folder.json(&format!("{compare} --out results"), 0);
@@ -30,7 +30,7 @@ fn a_comparison_scores_the_campaigns_and_dates_the_faults() {
 
 #[test]
 fn a_failure_in_a_comparison_is_saved() {
-    let folder = Folder::new();
+    let folder = Folder::with(&[]);
     let compare = "compare --director sca --seeds 2 --fault demoted-line-stays-writable";
     assert_eq!(folder.json(compare, 1)["failures"], 2);
     folder.json("replay failures/failure-sca.json", 1);

@@ -20,7 +20,7 @@ fn traces(folder: &Folder, runs: &str) -> String {
 
 #[test]
 fn the_traces_of_this_processor_obey_its_model() {
-    let folder = Folder::new();
+    let folder = Folder::with(&[]);
     folder.json("export --cores 2 -n 300 -s 3 --mix 1,1,1,1 --out test.c", 0);
     let traces = traces(&folder, "10");
     assert_eq!(traces.lines().count(), 10 * 301);
@@ -36,7 +36,7 @@ fn the_traces_of_this_processor_obey_its_model() {
 
 #[test]
 fn a_saved_test_is_exported_operation_for_operation() {
-    let folder = Folder::new();
+    let folder = Folder::with(&[]);
     let saved = r#"{"version": 1, "protocol": "mesi3", "fault": null, "seed": 0,
         "machine": {"model": "tso", "delays": {"usual": 4, "slow_share": 0, "slow": 0}, "caches": {}},
         "test": {"addresses": [0, 67], "threads": [[],
@@ -53,7 +53,7 @@ fn the_verilog_example_is_covered_and_its_bug_is_found() {
     if which::which("iverilog").is_err() {
         return eprintln!("skipped: Icarus Verilog is not installed");
     }
-    let folder = Folder::new();
+    let folder = Folder::with(&[]);
     let sources = ["snoop.sv", "testbench.sv"]
         .map(|name| format!("{}/benchmarks/simulator/{name}", env!("CARGO_MANIFEST_DIR")));
     let [correct, buggy] = [0, 1].map(|bug| {

@@ -10,7 +10,7 @@ const CAMPAIGN: &str = "campaign --director random --cores 1 -n 1 -s 1 --jobs 1 
 
 /// A simulator that answers every test but the third, for which it runs `odd`.
 fn with_simulator(odd: &str) -> Folder {
-    let folder = Folder::new();
+    let folder = Folder::with(&[]);
     folder.write("count", "");
     let script = r#"
         answer() { printf '{"id": %s, %s}\r\n' "$id" "$1"; }
@@ -79,7 +79,7 @@ fn a_failure_comes_with_its_replay_command() {
 
 #[test]
 fn a_simulator_that_never_answers_is_given_up() {
-    let folder = Folder::new();
+    let folder = Folder::with(&[]);
     let summary = folder.json("campaign --simulator false", 3);
     assert_eq!(summary["tests"], 3);
     assert_eq!(summary["reason"], "the simulator does not answer");

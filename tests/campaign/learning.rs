@@ -6,7 +6,7 @@ use super::{Folder, campaign, run_until, settings};
 
 #[test]
 fn a_policy_is_the_same_on_any_number_of_threads_and_is_used() {
-    let folder = Folder::new();
+    let folder = Folder::with(&[]);
     let train = "train --protocol moesi2 --cores 2 --samples 2 --steps 200";
     let trained = folder.json(&format!("{train} --jobs 1 --out one --curve curve.svg"), 0);
     assert_eq!(trained["policies"][0]["curve"][19]["steps"], 200);
@@ -34,7 +34,7 @@ fn a_policy_is_the_same_on_any_number_of_threads_and_is_used() {
 
 #[test]
 fn the_curriculum_pays_less_as_its_groups_get_harder() {
-    let folder = Folder::new();
+    let folder = Folder::with(&[]);
     let train = "train --director dqn-thesis --protocol moesi2 --cores 2 --steps 60";
     let trained = folder.json(train, 0);
     let reward = |point: usize| trained["policies"][0]["curve"][point]["reward"].as_f64();
@@ -46,7 +46,7 @@ fn the_curriculum_pays_less_as_its_groups_get_harder() {
 #[test]
 fn the_shipped_policy_beats_sca() {
     let compare = "compare --director dqn,sca --cores 16 --seeds 4 --operations 60000";
-    let scores = Folder::new().json(compare, 0);
+    let scores = Folder::with(&[]).json(compare, 0);
     let needed = &scores["directors"][0]["operations_to_goal"]["median"];
     assert!(needed.as_f64().unwrap() < 30_000.0, "{needed}");
 }
@@ -71,7 +71,7 @@ fn learning_during_a_campaign_changes_its_choices_and_resumes() {
 
 #[test]
 fn metamorphic_tests_fail_only_on_mr1() {
-    let folder = Folder::new();
+    let folder = Folder::with(&[]);
     let command = "metamorphic --policy exp3 --trials 6 --runs 15";
     let correct = folder.json(command, 0);
     assert_eq!(correct["policies"][0]["mr2"]["holds"], false);
@@ -80,7 +80,7 @@ fn metamorphic_tests_fail_only_on_mr1() {
 
 #[test]
 fn a_policy_of_the_user_is_tested() {
-    let folder = Folder::new();
+    let folder = Folder::with(&[]);
     let script = r#"arm=0; while read -r line; do arm=$((($1) % 3)); echo "{\"arm\": $arm}"; done"#;
     folder.write("policy.sh", script);
     let command = |rule: &str, arms: usize| {

@@ -25,9 +25,9 @@ fn is_within(part: &Value, whole: &Value) -> bool {
 
 #[test]
 fn a_killed_campaign_resumes_to_the_same_result() {
-    let folder = Folder::new();
+    let folder = Folder::with(&[]);
     let campaign = "campaign --director thompson --cores 4 -n 2000 --batch 2";
-    let mut command = folder.command(&format!("{campaign} --tests 1000000 --jobs 1 --out kept"));
+    let mut command = folder.verify(&format!("{campaign} --tests 1000000 --jobs 1 --out kept"));
     let mut child = command.stdout(Stdio::null()).spawn().unwrap();
     while !folder.path("kept/state.json").exists() {
         assert!(child.try_wait().unwrap().is_none());
@@ -47,7 +47,7 @@ fn a_killed_campaign_resumes_to_the_same_result() {
 
 #[test]
 fn a_campaign_of_the_first_release_opens_resumes_and_merges() {
-    let folder = Folder::new();
+    let folder = Folder::with(&[]);
     folder.write("old/campaign.json", &format!("\u{feff}{FIRST_RELEASE}\r\n"));
     let old: Value = serde_json::from_str(FIRST_RELEASE).unwrap();
     assert!(is_within(&old, &folder.json("merge old --out opened", 0)));
@@ -66,7 +66,7 @@ fn a_campaign_of_the_first_release_opens_resumes_and_merges() {
 
 #[test]
 fn a_merge_is_one_campaign_after_another() {
-    let folder = Folder::new();
+    let folder = Folder::with(&[]);
     let campaign = "campaign --director random -n 100 --cores 3";
     folder.json(&format!("{campaign} --tests 4 --out start"), 0);
     let whole = folder.json(&format!("{campaign} --tests 12 --out whole"), 0);
@@ -87,7 +87,7 @@ fn a_merge_is_one_campaign_after_another() {
 
 #[test]
 fn failures_survive_resuming_and_merging_and_names_stay_text() {
-    let folder = Folder::new();
+    let folder = Folder::with(&[]);
     let protocol = latchkey::coherence::protocol::BUILT_IN[0].1;
     folder.write("own.protocol", protocol);
     let campaign = "campaign --director random --protocol own.protocol --cores 2 -n 40 -s 2 \
@@ -108,7 +108,7 @@ fn failures_survive_resuming_and_merging_and_names_stay_text() {
 
 #[test]
 fn what_does_not_fit_is_refused_and_nothing_is_lost() {
-    let folder = Folder::new();
+    let folder = Folder::with(&[]);
     let campaign = "campaign --director random -n 50 --tests 2";
     folder.json(&format!("{campaign} --out a"), 0);
     let state = folder.read("a/state.json");

@@ -1,50 +1,12 @@
 //! Witnesses, certificates, waveforms and reports, and the commands that write and check them.
 
 mod commands;
+#[path = "../common/mod.rs"]
+pub mod common;
 mod foreign;
 mod round_trips;
 
-use std::path::PathBuf;
-
-use tempfile::TempDir;
-
-/// A folder to run `verify` in.
-struct Folder(TempDir);
-
-impl Folder {
-    fn with(files: &[(&str, &str)]) -> Self {
-        let folder = Self(tempfile::tempdir().unwrap());
-        for (name, text) in files {
-            folder.write(name, text);
-        }
-        folder
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    fn write(&self, name: &str, text: &str) {
-        std::fs::write(self.path(name), text).unwrap();
-    }
-
-    fn read(&self, name: &str) -> String {
-        std::fs::read_to_string(self.path(name)).unwrap()
-    }
-
-    /// Standard output and then standard error, of a command that must end with `code`.
-    #[track_caller]
-    fn run(&self, arguments: &str, code: i32) -> String {
-        let output = std::process::Command::new(env!("CARGO_BIN_EXE_verify"))
-            .args(arguments.split(' '))
-            .current_dir(&self.0)
-            .output()
-            .unwrap();
-        let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-        assert_eq!(output.status.code(), Some(code), "{arguments}\n{text}");
-        text
-    }
-}
+use common::Folder;
 
 /// Two latches in a row. The input reaches the bad one at step 2.
 const SHIFT: &str = "aag 3 1 2 0 0 1\n2\n4 2\n6 4\n6\n";

@@ -5,7 +5,6 @@
 //! reaped, so whatever it started ends with it and no stranger is signalled.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::os::unix::process::CommandExt;
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::sync::{Arc, Mutex};
@@ -15,6 +14,7 @@ use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, wa
 
 use crate::campaign::Error;
 use crate::control::lock;
+use crate::process::Guard;
 
 /// A longer line is taken for runaway output.
 const MAX_LINE_BYTES: u64 = 1 << 28;
@@ -59,6 +59,7 @@ pub struct Partner {
 /// One process of a [`Partner`].
 pub struct Conversation {
     child: Child,
+    guard: Option<Guard>,
     questions: Option<Sender<String>>,
     answers: Receiver<Vec<u8>>,
     patience: Duration,
@@ -84,9 +85,10 @@ impl Partner {
         let closed = || Silence::Unstarted(io::ErrorKind::Interrupted.into());
         let groups = groups.as_mut().ok_or_else(closed)?;
         let mut command = Command::new(&self.words[0]);
-        command.args(&self.words[1..]).process_group(0);
-        let spawned = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
-        let mut child = spawned.map_err(Silence::Unstarted)?;
+        command.args(&self.words[1..]);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped());
+        let guard = Guard::new(None).map_err(Silence::Unstarted)?;
+        let mut child = guard.spawn(&mut command).map_err(Silence::Unstarted)?;
         groups.push(Pid::from_child(&child));
         let pipes = child.stdin.take().zip(child.stdout.take());
         let (input, output) = pipes.expect("both are piped");
@@ -94,6 +96,7 @@ impl Partner {
         std::thread::spawn(move || relay(input, output, &asked, &answered));
         Ok(Conversation {
             child,
+            guard: Some(guard),
             questions: Some(questions),
             answers,
             patience: self.patience,
@@ -179,6 +182,7 @@ impl Conversation {
             }
             kill_process_group(group, Signal::KILL).ok();
             self.child.kill().ok();
+            self.guard = None;
         }
         (self.child.wait()).map_or_else(|error| error.to_string(), |status| status.to_string())
     }

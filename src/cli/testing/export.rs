@@ -7,6 +7,7 @@ use miette::{IntoDiagnostic, miette};
 use super::options::Shape;
 use crate::campaign::Error;
 use crate::cli::campaign::up_to;
+use crate::cli::supervise::{Limits, within};
 use crate::cli::{exit, print, print_json};
 use crate::coherence::generator::export::c_program;
 use crate::coherence::generator::{Parameters, generate};
@@ -33,6 +34,8 @@ pub struct Arguments {
     /// Seed for the random choices
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
+    #[command(flatten)]
+    limits: Limits,
 }
 
 impl Arguments {
@@ -53,10 +56,18 @@ impl Arguments {
     }
 }
 
-pub fn run(arguments: &Arguments, json: bool) -> miette::Result<u8> {
-    let test = arguments.test()?;
-    let program = c_program(&test).map_err(|error| miette!("cannot export the test: {error}"))?;
-    if let Some(path) = &arguments.out {
+pub fn run(arguments: Arguments, json: bool) -> miette::Result<u8> {
+    let out = arguments.out.clone();
+    let exported = within(arguments.limits, "exporting", move || {
+        let test = arguments.test()?;
+        let program = c_program(&test).map_err(|error| miette!("cannot export the test: {error}"));
+        miette::Result::<_>::Ok((program?, test))
+    });
+    let (program, test) = match exported {
+        Ok(result) => result?,
+        Err(ending) => return super::undecided(ending, "while exporting", json),
+    };
+    if let Some(path) = &out {
         let written = write_atomically(path, |out| out.write_all(program.as_bytes()));
         written.map_err(Error::writing(path)).into_diagnostic()?;
     }
@@ -64,10 +75,10 @@ pub fn run(arguments: &Arguments, json: bool) -> miette::Result<u8> {
         print_json(&serde_json::json!({
             "threads": test.threads.len(),
             "operations": test.length(),
-            "file": arguments.out.as_ref().map(|path| path.display().to_string()),
-            "program": arguments.out.is_none().then_some(program),
+            "file": out.as_ref().map(|path| path.display().to_string()),
+            "program": out.is_none().then_some(program),
         }))?;
-    } else if arguments.out.is_none() {
+    } else if out.is_none() {
         print(|out| out.write_all(program.as_bytes()))?;
     }
     Ok(exit::HOLDS)

@@ -254,7 +254,7 @@ pub fn run(arguments: &Arguments, json: bool) -> miette::Result<u8> {
         }))?;
     } else {
         print(|out| write(out, &findings))?;
-        reason.inspect(|reason| eprintln!("undecided: {reason}"));
+        reason.inspect(|reason| say!("undecided: {reason}"));
     }
     Ok(match ending {
         Ending::Crashed => exit::OUR_FAULT,

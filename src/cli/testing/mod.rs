@@ -8,8 +8,7 @@ pub mod options;
 pub mod results;
 mod train;
 
-use super::print_json;
-use super::supervise::Ending;
+use super::supervise::undecided;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -30,17 +29,7 @@ pub fn run(command: Command, json: bool) -> miette::Result<u8> {
         Command::Compare(arguments) => compare::run(&arguments, json),
         Command::Merge(arguments) => merge::run(&arguments, json),
         Command::Train(arguments) => train::run(&arguments, json),
-        Command::Export(arguments) => export::run(&arguments, json),
+        Command::Export(arguments) => export::run(arguments, json),
         Command::Metamorphic(arguments) => metamorphic::run(&arguments, json),
     }
-}
-
-/// Says that a limit came before there was anything to show.
-fn undecided(ending: Ending, when: &str, json: bool) -> miette::Result<u8> {
-    let reason = format!("{ending} {when}");
-    match json {
-        true => print_json(&serde_json::json!({ "reason": reason }))?,
-        false => eprintln!("undecided: {reason}"),
-    }
-    Ok(ending.exit_code())
 }

@@ -11,6 +11,7 @@ use miette::miette;
 use crate::campaign::external::{self, TraceModel};
 use crate::campaign::{Settings, Space, directors};
 use crate::cli::campaign::up_to;
+use crate::cli::supervise::parse_jobs;
 use crate::coherence::protocol::Geometry;
 use crate::coherence::simulator::{CoreModel, Machine};
 use crate::coherence::test::{MAX_CORES, MAX_VARIABLES};
@@ -103,7 +104,7 @@ pub struct Setting {
 #[derive(Clone, Copy, clap::Args)]
 pub struct Jobs {
     /// How many threads to use; no result depends on it [default: all cores]
-    #[arg(long, short, value_name = "N")]
+    #[arg(long, short, value_name = "N", value_parser = parse_jobs)]
     jobs: Option<NonZeroUsize>,
 }
 

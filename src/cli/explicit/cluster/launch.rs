@@ -16,8 +16,8 @@ pub fn launched() -> Option<usize> {
 /// This process as one of several ranks.
 pub struct Membership {
     pub cluster: Cluster,
-    /// Ends MPI, once all ranks have left.
-    pub finalize: Box<dyn FnOnce()>,
+    /// Begins to end MPI, once all ranks have left. The channel closes when it has ended.
+    pub finalize: Box<dyn FnOnce() -> std::sync::mpsc::Receiver<()>>,
 }
 
 /// Each process then searches alone.
@@ -73,7 +73,8 @@ pub fn join(limits: Limits, patience: std::time::Duration) -> Result<Option<Memb
     Ok(Some(Membership {
         cluster: Cluster::new(transport, patience),
         finalize: Box::new(move || {
-            let _ = ordered.send(()).map(|()| end.recv_timeout(patience));
+            _ = ordered.send(());
+            end
         }),
     }))
 }

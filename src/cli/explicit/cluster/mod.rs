@@ -9,8 +9,9 @@ mod report;
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::num::NonZeroUsize;
-use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use miette::bail;
@@ -18,7 +19,7 @@ use miette::bail;
 use crate::cli::check::{self, Solved};
 use crate::cli::supervise::{Ending, Limits, MEGABYTE};
 use crate::cli::{exit, print, print_json};
-use crate::control::Control;
+use crate::control::{Control, lock};
 use crate::explicit::cluster::{Cause, Cluster, Failure, LEADER};
 use crate::explicit::{Options, Statistics};
 pub use arguments::Arguments;
@@ -30,6 +31,17 @@ const GRACE: Duration = Duration::from_secs(2);
 
 /// A process is a rank of one job at most.
 static JOB: OnceLock<Cluster> = OnceLock::new();
+
+/// While MPI is ending: a channel that closes once it has, and how long to wait for that.
+static FINALIZING: Mutex<Option<(Receiver<()>, Duration)>> = Mutex::new(None);
+
+/// Waits for MPI to end, if it is ending, and returns false if it stalls. The leader prints first,
+/// since the launcher kills it when another rank gives up waiting.
+pub fn await_end() -> bool {
+    let ending = lock(&FINALIZING).take();
+    ending
+        .is_none_or(|(end, patience)| end.recv_timeout(patience) != Err(RecvTimeoutError::Timeout))
+}
 
 /// The job that this process has joined, or else this machine alone.
 pub fn job() -> &'static Cluster {
@@ -64,7 +76,7 @@ pub fn solve(
         Err(Refusal::Unusable(cause)) => bail!("{cause}"),
         Err(Refusal::Limit(ending)) => {
             let reason = format!("{ending} while starting MPI");
-            eprintln!("error: {reason}");
+            say!("error: {reason}");
             if json {
                 print_json(&serde_json::json!({ "verdict": "unknown", "reason": reason }))?;
             }
@@ -85,10 +97,10 @@ pub fn solve(
     let failure = cluster.failure();
     let is_orderly = cluster.leave(own_failure(&result).filter(|_| !cluster.is_over()));
     if let Some(finalize) = finalize.filter(|_| is_orderly) {
-        finalize();
+        *lock(&FINALIZING) = Some((finalize(), own.patience()));
     }
     if cluster.rank() != LEADER {
-        end_follower(cluster, is_orderly);
+        end_follower(cluster, is_orderly && await_end());
     }
     let mut solved = result?;
     if let Some(failure) = failure {
@@ -154,8 +166,8 @@ fn end_follower(cluster: &Cluster, is_orderly: bool) -> ! {
     }
     std::thread::sleep(GRACE);
     match cluster.failure() {
-        Some(failure) => eprintln!("error: {failure}"),
-        None => eprintln!("error: not every rank has left the job"),
+        Some(failure) => say!("error: {failure}"),
+        None => say!("error: not every rank has left the job"),
     }
     std::process::exit(exit::UNDECIDED.into())
 }
@@ -173,7 +185,7 @@ fn blame(solved: &mut Solved, failure: &Failure) -> miette::Result<()> {
         Cause::Crash => solved.ending = Ending::Crashed,
         Cause::Limit | Cause::Lost => {}
     }
-    eprintln!("error: {failure}");
+    say!("error: {failure}");
     solved.heard.halt = Some(failure.to_string());
     Ok(())
 }

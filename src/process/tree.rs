@@ -18,16 +18,16 @@ fn children(parent: Pid) -> Vec<Pid> {
 }
 
 /// Each child of this process, with its process group.
-pub(super) fn own_children() -> impl Iterator<Item = (Pid, Pid)> {
+pub fn own_children() -> impl Iterator<Item = (Pid, Pid)> {
     children(getpid())
         .into_iter()
         .filter_map(|child| Some((child, getpgid(Some(child)).ok()?)))
 }
 
-/// The resident memory of our children in `group` and of all their descendants.
-pub(super) fn resident_bytes(group: Pid) -> u64 {
+/// The resident memory of our children in the chosen groups, and of all their descendants.
+pub fn resident_bytes(is_chosen: impl Fn(Pid) -> bool) -> u64 {
     let mut pending: Vec<_> = own_children()
-        .filter_map(|(child, its_group)| (its_group == group).then_some(child))
+        .filter_map(|(child, group)| is_chosen(group).then_some(child))
         .collect();
     let mut pages = 0;
     while let Some(process) = pending.pop() {
