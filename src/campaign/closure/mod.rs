@@ -171,6 +171,10 @@ impl Subject for Closer<'_> {
         if round <= LAST_PATROL {
             self.patrol(round, ledger)?;
         }
+        // The first proofs are cheap, and no search is then spent on the pairs that they rule out.
+        if round == 0 {
+            self.prove(round, ledger)?;
+        }
         Ok(Seeds {
             candidates: (0..self.tree.count()).collect(),
             searches: SEARCHES << round,

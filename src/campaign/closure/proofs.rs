@@ -104,7 +104,7 @@ impl Prover {
                     lock(ledger).add_proof(proof, &found.unreachable, is_full);
                 }
                 Err(Abandoned::Budget) if budget < MOST_STATES => {
-                    self.scopes.push((scope, first_round))
+                    self.scopes.push((scope, first_round.max(round + 1)))
                 }
                 Err(Abandoned::Budget | Abandoned::Hopeless) => {}
                 Err(Abandoned::Stopped) => return Err(Stopped),

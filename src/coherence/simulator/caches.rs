@@ -54,9 +54,15 @@ impl Set {
 
     #[inline]
     pub fn touch(&mut self, variable: Variable) {
-        if self.residents.last() != Some(&variable) {
-            self.remove(variable);
-            self.residents.push(variable);
+        let mut ways = self.residents.iter_mut().rev();
+        let mut moved = variable;
+        // From the most recent down, each line takes the place of the one before it.
+        let is_resident = ways.any(|way| {
+            moved = std::mem::replace(way, moved);
+            moved == variable
+        });
+        if !is_resident {
+            self.residents.insert(0, moved);
         }
     }
 }

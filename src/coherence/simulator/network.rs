@@ -6,6 +6,8 @@
 use super::{Delays, Message};
 
 const LINK_CLOCKS: usize = 1 << 11;
+/// Seldom is more than this due at one tick.
+const USUAL_TICK: usize = 16;
 /// For Fibonacci hashing, which unlike a library's hash is the same on every machine.
 const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
 
@@ -25,7 +27,7 @@ pub(super) struct Network {
     random: fastrand::Rng,
     /// By hash of an ordered link and a variable, the time of the last arrival. A collision only
     /// keeps two messages in order that need not be.
-    arrivals: Vec<u64>,
+    arrivals: Box<[u64; LINK_CLOCKS]>,
 }
 
 impl Network {
@@ -33,13 +35,13 @@ impl Network {
         let longest = usize::from(delays.usual.get()) + usize::from(delays.slow);
         Network {
             now: 0,
-            wheel: std::iter::repeat_with(Vec::new)
+            wheel: std::iter::repeat_with(|| Vec::with_capacity(USUAL_TICK))
                 .take((longest + 1).next_power_of_two())
                 .collect(),
             scheduled: 0,
             delays,
             random: fastrand::Rng::with_seed(seed),
-            arrivals: vec![0; LINK_CLOCKS],
+            arrivals: Box::new([0; LINK_CLOCKS]),
         }
     }
 

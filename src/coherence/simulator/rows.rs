@@ -160,11 +160,12 @@ impl<O: Observer> Simulator<'_, O> {
             set.touch(message.variable);
         }
         here.state = pair.next;
-        let mut line = here.line;
         self.firing = (message.to, message.variable);
-        semantics::fire(self, protocol, pair, &mut line, &received);
-        self.caches.sites[site].line = line;
-        self.observer.fired(&line);
+        // The row works on its line in place, and reads no other.
+        let mut sites = std::mem::take(&mut self.caches.sites);
+        semantics::fire(self, protocol, pair, &mut sites[site].line, &received);
+        self.observer.fired(&sites[site].line);
+        self.caches.sites = sites;
         self.check_firing(pair, message.variable);
         true
     }
