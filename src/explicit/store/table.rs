@@ -16,8 +16,33 @@ use crate::explicit::Error;
 
 const SLOTS: usize = 7;
 const FIRST_BUCKETS: usize = 64;
-/// Up to this size on all ranks together the table is kept sparse, for speed, and beyond it dense.
-const ROOMY_BYTES: usize = 256 << 20;
+
+/// How full a table may get, and by how much it then grows.
+struct Density {
+    /// The size, on all ranks together, from which this applies.
+    from_bytes: usize,
+    load_percent: usize,
+    growth_percent: usize,
+}
+
+/// A small table is kept sparse, for speed. The larger it is, the more its memory matters: the last
+/// row takes at most 12 bytes a state, and the second 16.4.
+const DENSITIES: [Density; 4] = [
+    Density::new(0, 70, 100),
+    Density::new(256 << 20, 78, 40),
+    Density::new(640 << 20, 80, 25),
+    Density::new(4 << 30, 86, 12),
+];
+
+impl Density {
+    const fn new(from_bytes: usize, load_percent: usize, growth_percent: usize) -> Density {
+        Density {
+            from_bytes,
+            load_percent,
+            growth_percent,
+        }
+    }
+}
 
 /// The mark of a state that has left the current set. Any other is one more than its count.
 const ABSENT: u8 = 0;
@@ -61,8 +86,8 @@ pub(in crate::explicit) struct Aligned<Value>(pub Mutex<Value>);
 pub(in crate::explicit) struct Shard {
     buckets: Pages<Bucket>,
     shard_bits: u32,
-    /// Below this many buckets it is kept sparse.
-    roomy_buckets: usize,
+    /// How many shards there are on all ranks together.
+    peers: usize,
     length: usize,
     surplus: FxHashMap<u64, u64>,
 }
@@ -79,7 +104,7 @@ impl Table {
             Ok(Aligned(Mutex::new(Shard {
                 buckets: Pages::new(FIRST_BUCKETS)?,
                 shard_bits,
-                roomy_buckets: (ROOMY_BYTES / size_of::<Bucket>() / ranks) >> shard_bits,
+                peers: ranks << shard_bits,
                 length: 0,
                 surplus: FxHashMap::default(),
             })))
@@ -220,12 +245,13 @@ impl Shard {
         }
     }
 
-    fn is_roomy(&self) -> bool {
-        self.buckets.len() < self.roomy_buckets
+    fn density(&self) -> &'static Density {
+        let bytes = size_of_val(&self.buckets[..]) * self.peers;
+        &DENSITIES[DENSITIES.partition_point(|density| density.from_bytes <= bytes) - 1]
     }
 
     fn capacity(&self) -> usize {
-        self.buckets.len() * SLOTS * if self.is_roomy() { 70 } else { 78 } / 100
+        self.buckets.len() * SLOTS * self.density().load_percent / 100
     }
 
     /// Homes keep their order as the table grows, so this streams through both arrays.
@@ -234,8 +260,9 @@ impl Shard {
         let (count, per_page) = (self.buckets.len(), HUGE_PAGE / size_of::<Bucket>());
         let count = match count < per_page {
             true => count * 8,
-            false if self.is_roomy() => count * 2,
-            false => (count * 7 / 5).next_multiple_of(per_page),
+            false => {
+                count + (count * self.density().growth_percent / 100).next_multiple_of(per_page)
+            }
         };
         let mut larger: Pages<Bucket> = Pages::new(count)?;
         for old in self.buckets.iter() {
