@@ -245,11 +245,7 @@ fn certificate(solved: &Solved, path: &Path) -> Result<Vec<u8>, (String, Option<
         let is_safety =
             |&it: &usize| matches!(task.system.properties[it].kind, PropertyKind::Bad(_));
         if !proved.iter().all(is_safety) {
-            let format = task.format.map(|own| match own {
-                Format::AigerAscii | Format::AigerBinary => syntax.unwrap_or(Format::AigerAscii),
-                other => other,
-            });
-            return followup::liveness::certificate(&task.system, &proved, format, &options)
+            return followup::liveness::certificate(&task.system, &proved, &options)
                 .map_err(refuse);
         }
         let proofs: Vec<_> = proofs

@@ -3,7 +3,7 @@
 //! Invariant: the certificate is an inductive invariant of the model with a loop monitor for each
 //! liveness property, which `verify certify` builds again for itself.
 
-use vmt::{Format, System};
+use vmt::System;
 
 use super::{Error, strengthen};
 use crate::evidence::liveness::as_safety;
@@ -14,7 +14,6 @@ use crate::portfolio::Options;
 pub fn certificate(
     model: &System,
     properties: &[usize],
-    _format: Option<Format>,
     options: &Options,
 ) -> Result<Vec<u8>, Error> {
     let system = as_safety(model, properties)?;

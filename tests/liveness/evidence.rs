@@ -14,8 +14,8 @@ use latchkey::symbolic::liveness::{
 };
 use latchkey::symbolic::{Board, Ic3Options};
 use proptest::prelude::*;
+use vmt::System;
 use vmt::random::MAX_SIZE;
-use vmt::{Format, System};
 
 use crate::generate::model;
 
@@ -106,7 +106,7 @@ proptest! {
         let options = Options { engine: Engine::Live, ..Options::default() };
         let verdict = check(&system, &options).unwrap().remove(0).unwrap().verdict;
         let Verdict::Lasso(trace, start) = verdict else {
-            let bytes = certificate(&system, &[0], Some(Format::Vmt), &options).unwrap();
+            let bytes = certificate(&system, &[0], &options).unwrap();
             prop_assert_eq!(certify(&system, &[0], &bytes, false, &control), Ok(Shown::Proved(vec![0])));
             return Ok(());
         };
