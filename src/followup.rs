@@ -7,11 +7,14 @@ pub mod liveness;
 
 use std::sync::Mutex;
 
-use vmt::{System, Trace};
+use vmt::{Format, PropertyKind, System, Trace};
 
 use crate::circuit::Unsupported;
 use crate::control::{Control, lock};
-use crate::evidence::{Certificate, Strengthening, WordCertificate};
+use crate::evidence::{
+    Certificate, Strengthening, WordCertificate, write_script, write_witness_circuit,
+    write_word_script,
+};
 use crate::portfolio::{Engine, Event, Options, Proof, Request, Verdict};
 use crate::symbolic::Board;
 
@@ -122,6 +125,38 @@ pub fn word_certificate(
         1 => parts.swap_remove(0),
         _ => WordCertificate::union(system, &parts),
     })
+}
+
+/// The contents of one certificate file for all `proofs`, which are as for [`strengthen`]. Proofs of
+/// safety on bits become a witness circuit if `circuit` gives its syntax. All else is SMT-LIB.
+pub fn certificate_contents(
+    system: &System,
+    properties: &[usize],
+    proofs: &[(usize, Option<&Proof>)],
+    circuit: Option<Format>,
+    options: &Options,
+) -> Result<Vec<u8>, Error> {
+    let proved: Vec<usize> = proofs.iter().map(|&(at, _)| properties[at]).collect();
+    let is_safety = |&it: &usize| matches!(system.properties[it].kind, PropertyKind::Bad(_));
+    if !proved.iter().all(is_safety) {
+        return liveness::certificate(system, &proved, options);
+    }
+    let bits = proofs.iter().map(|&(at, proof)| match proof {
+        Some(Proof::Bits(certificate)) => Some((at, Some(certificate))),
+        other => other.is_none().then_some((at, None)),
+    });
+    let mut bytes = Vec::new();
+    let Some(bits) = bits.collect::<Option<Vec<_>>>() else {
+        let certificate = word_certificate(system, properties, proofs, options)?;
+        write_word_script(&mut bytes, system, &proved, &certificate)?;
+        return Ok(bytes);
+    };
+    let strengthening = strengthen(system, properties, &bits, options)?;
+    match circuit {
+        Some(syntax) => write_witness_circuit(&mut bytes, system, &strengthening, syntax)?,
+        None => write_script(&mut bytes, system, &strengthening)?,
+    }
+    Ok(bytes)
 }
 
 fn decide(

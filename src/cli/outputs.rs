@@ -9,18 +9,16 @@ use std::time::Duration;
 
 use miette::bail;
 use serde::Serialize;
-use vmt::{Format, PropertyKind, Trace};
+use vmt::{Format, Trace};
 
 use super::check::{Heard, Solved, Task};
 use super::exit;
 use super::supervise::{Ending, Limits, within};
 use crate::control::Control;
-use crate::evidence::{
-    WitnessFormat, write_lasso_waveform, write_script, write_witness_circuit, write_word_script,
-};
-use crate::followup::{self, shorter_trace, strengthen, word_certificate};
+use crate::evidence::{WitnessFormat, write_lasso_waveform};
+use crate::followup::{self, certificate_contents, shorter_trace};
 use crate::output::write_atomically;
-use crate::portfolio::{Proof, Verdict};
+use crate::portfolio::Verdict;
 use crate::verilog::Role;
 
 /// In a file's name, stands for the name of each property that has a trace.
@@ -234,47 +232,25 @@ fn certificate(solved: &Solved, path: &Path) -> Result<Vec<u8>, (String, Option<
             _ => None,
         });
     let proofs: Vec<_> = proofs.collect::<Option<_>>().ok_or_else(unproved)?;
-    let syntax = Format::of_path(path).filter(|&format| format == Format::AigerBinary);
+    let circuit = match (task.format, Format::of_path(path)) {
+        (Some(Format::AigerAscii | Format::AigerBinary), Some(Format::AigerBinary)) => {
+            Some(Format::AigerBinary)
+        }
+        (Some(Format::AigerAscii | Format::AigerBinary), _) => Some(Format::AigerAscii),
+        _ => None,
+    };
     let (options, limits) = (solved.options.clone(), solved.limits);
     let work = move || {
-        let refuse = |error: followup::Error| match error {
-            followup::Error::Unconfirmed(_) => (error.to_string(), Some(exit::OUR_FAULT)),
-            _ => (error.to_string(), Some(exit::BAD_INPUT)),
-        };
-        let proved: Vec<usize> = proofs.iter().map(|(at, _)| task.properties[*at]).collect();
-        let is_safety =
-            |&it: &usize| matches!(task.system.properties[it].kind, PropertyKind::Bad(_));
-        if !proved.iter().all(is_safety) {
-            return followup::liveness::certificate(&task.system, &proved, &options)
-                .map_err(refuse);
-        }
         let proofs: Vec<_> = proofs
             .iter()
             .map(|(at, proof)| (*at, proof.as_ref()))
             .collect();
-        let bits = proofs.iter().map(|&(at, proof)| match proof {
-            Some(Proof::Bits(certificate)) => Some((at, Some(certificate))),
-            other => other.is_none().then_some((at, None)),
-        });
-        let mut bytes = Vec::new();
-        let Some(bits) = bits.collect::<Option<Vec<_>>>() else {
-            let certificate = word_certificate(&task.system, &task.properties, &proofs, &options)
-                .map_err(refuse)?;
-            write_word_script(&mut bytes, &task.system, &proved, &certificate)
-                .map_err(|error| refuse(error.into()))?;
-            return Ok(bytes);
-        };
-        let strengthening =
-            strengthen(&task.system, &task.properties, &bits, &options).map_err(refuse)?;
-        match task.format {
-            Some(Format::AigerAscii | Format::AigerBinary) => {
-                let syntax = syntax.unwrap_or(Format::AigerAscii);
-                write_witness_circuit(&mut bytes, &task.system, &strengthening, syntax)
-            }
-            _ => write_script(&mut bytes, &task.system, &strengthening),
-        }
-        .map_err(|error| (error.to_string(), Some(exit::BAD_INPUT)))?;
-        Ok(bytes)
+        let contents =
+            certificate_contents(&task.system, &task.properties, &proofs, circuit, &options);
+        contents.map_err(|error| match error {
+            followup::Error::Unconfirmed(_) => (error.to_string(), Some(exit::OUR_FAULT)),
+            _ => (error.to_string(), Some(exit::BAD_INPUT)),
+        })
     };
     within(
         limits.left_since(solved.heard.start),
