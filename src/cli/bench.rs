@@ -9,7 +9,7 @@ use crate::bench::{
     self, Error, Judgement, Limits, Race, Record, Run, Scoreboard, Settings, Shard,
 };
 use crate::bench::{combine, store};
-use crate::cli::supervise::parse_jobs;
+use crate::cli::values::parse_jobs;
 use crate::report::{self, bench_summary};
 use indicatif::{ProgressBar, ProgressStyle};
 use miette::IntoDiagnostic;

@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use clap::builder::RangedU64ValueParser;
 use miette::IntoDiagnostic;
 use serde::Serialize;
 
@@ -62,11 +61,6 @@ pub struct Arguments {
     jobs: Jobs,
     #[command(flatten)]
     limits: Limits,
-}
-
-/// Parses a number from 1 to `most`.
-pub fn up_to(most: usize) -> RangedU64ValueParser<usize> {
-    RangedU64ValueParser::new().range(1..=most as u64)
 }
 
 impl Arguments {

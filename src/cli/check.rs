@@ -14,7 +14,8 @@ use vmt::{Format, System};
 
 use super::outputs::Outputs;
 use super::summary::Summary;
-use super::supervise::{Ending, Limits, Listener, parse_jobs, supervise};
+use super::supervise::{Ending, Limits, Listener, supervise};
+use super::values::parse_jobs;
 use super::{explicit, pages, print, print_json, verilog};
 use crate::control::Control;
 use crate::portfolio::{Engine, Event, Options, Outcome, Request, Verdict};

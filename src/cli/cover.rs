@@ -11,7 +11,8 @@ use std::time::Duration;
 use miette::{bail, miette};
 use serde::Serialize;
 
-use super::supervise::{Ending, Limits, Listener, parse_jobs, supervise};
+use super::supervise::{Ending, Limits, Listener, supervise};
+use super::values::parse_jobs;
 use super::{exit, model, print, print_json, verilog};
 use crate::closure::design::{Closure, Error, Kind, Ledger, Points, Proof, Waveforms};
 use crate::closure::{Bound, Counts, Outcome};

@@ -13,7 +13,8 @@ use vmt::Format;
 use super::check::{self, Solved};
 use super::outputs::{Outputs, shorten, traces};
 use super::summary::Summary;
-use super::supervise::{Ending, Limits, parse_jobs};
+use super::supervise::{Ending, Limits};
+use super::values::parse_jobs;
 use super::{exit, print, print_json};
 use crate::evidence::WitnessFormat;
 

@@ -32,6 +32,7 @@ mod summary;
 mod supervise;
 mod testing;
 mod trace;
+mod values;
 mod verilog;
 
 use std::io::{self, Write};

@@ -10,8 +10,8 @@ use std::time::Instant;
 use miette::IntoDiagnostic;
 use serde::Serialize;
 
-use super::campaign::up_to;
-use super::supervise::{Ending, Limits, Listener, parse_jobs, supervise};
+use super::supervise::{Ending, Limits, Listener, supervise};
+use super::values::{parse_jobs, up_to};
 use super::{exit, model, print, print_json};
 use crate::coherence::encoding::{
     Configuration, Encoding, MAX_CORES, MAX_SIZE, Replacement, Requirement,

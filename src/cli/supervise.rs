@@ -7,7 +7,6 @@
 
 use std::fmt;
 use std::io::IsTerminal;
-use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -17,13 +16,13 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressStyle};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
+use super::values::parse_seconds;
 use super::{exit, explicit, pages, print_json};
 use crate::process;
 
 const TICK: Duration = Duration::from_millis(20);
 /// Quick runs show no progress line.
 const QUIET_TIME: Duration = Duration::from_millis(300);
-const MOST_JOBS: usize = 4096;
 pub const MEGABYTE: u64 = 1 << 20;
 
 #[derive(Clone, Copy, Default, clap::Args)]
@@ -34,17 +33,6 @@ pub struct Limits {
     /// Give up at this much resident memory [default: 90% of what is available]
     #[arg(long, value_name = "MB", value_parser = clap::value_parser!(u64).range(1..1 << 40))]
     pub memory: Option<u64>,
-}
-
-pub fn parse_seconds(text: &str) -> Result<Duration, String> {
-    let seconds = text.parse().map_err(|_| "not a number".to_owned())?;
-    Duration::try_from_secs_f64(seconds).map_err(|error| error.to_string())
-}
-
-pub fn parse_jobs(text: &str) -> Result<NonZeroUsize, String> {
-    let jobs = text.parse().ok();
-    jobs.filter(|jobs: &NonZeroUsize| jobs.get() <= MOST_JOBS)
-        .ok_or_else(|| format!("expected a number from 1 to {MOST_JOBS}"))
 }
 
 impl Limits {

@@ -6,8 +6,8 @@ use miette::{IntoDiagnostic, miette};
 
 use super::options::Shape;
 use crate::campaign::Error;
-use crate::cli::campaign::up_to;
 use crate::cli::supervise::{Limits, within};
+use crate::cli::values::up_to;
 use crate::cli::{exit, print, print_json};
 use crate::coherence::generator::export::c_program;
 use crate::coherence::generator::{Parameters, generate};

@@ -12,10 +12,10 @@ use miette::{IntoDiagnostic, miette};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::options::{Jobs, parse_patience};
+use super::options::Jobs;
 use crate::campaign::external::{self, Partner, Silence};
-use crate::cli::campaign::up_to;
 use crate::cli::supervise::{Ending, Limits, Listener, supervise};
+use crate::cli::values::{parse_patience, up_to};
 use crate::cli::{exit, print, print_json};
 use crate::report::campaign::tables::{Table, p_value};
 

@@ -10,8 +10,7 @@ use miette::miette;
 
 use crate::campaign::external::{self, TraceModel};
 use crate::campaign::{Settings, Space, directors};
-use crate::cli::campaign::up_to;
-use crate::cli::supervise::parse_jobs;
+use crate::cli::values::{parse_jobs, parse_patience, up_to};
 use crate::coherence::protocol::Geometry;
 use crate::coherence::simulator::{CoreModel, Machine};
 use crate::coherence::test::{MAX_CORES, MAX_VARIABLES};
@@ -132,12 +131,6 @@ fn parse_mix(text: &str) -> Result<[u8; 4], &'static str> {
     let mix = shares.and_then(|shares| shares.try_into().ok());
     mix.filter(|&mix| mix != [0; 4])
         .ok_or("expected four numbers up to 255, not all zero, as in 1,1,2,2")
-}
-
-pub(super) fn parse_patience(text: &str) -> Result<Duration, &'static str> {
-    let seconds = text.parse().ok().filter(|&seconds| seconds > 0.0);
-    let patience = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    patience.ok_or("expected a positive number of seconds")
 }
 
 impl Shape {

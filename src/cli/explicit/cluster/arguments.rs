@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use miette::{bail, miette};
 
-use crate::cli::supervise::parse_seconds;
+use crate::cli::values::parse_seconds;
 use crate::explicit::cluster::PATIENCE;
 use crate::explicit::{LARGEST_BUFFER, Method, Partitioning, Profile, Statistics, Tuning};
 use crate::output::write_atomically;
