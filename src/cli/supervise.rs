@@ -181,6 +181,42 @@ pub fn within<Output: Send + 'static>(
     waiting.1.ok_or(ending)
 }
 
+/// All that `work` sends before a limit comes, or else its first error. `progress` makes the words
+/// for the progress line from the number of items so far.
+pub fn gather<Item: Send + 'static, Error: Send + 'static>(
+    limits: Limits,
+    progress: &dyn Fn(usize) -> String,
+    work: impl FnOnce(Sender<Result<Item, Error>>) + Send + 'static,
+) -> (Result<Vec<Item>, Error>, Ending) {
+    struct Gathering<'a, Item, Error> {
+        progress: &'a dyn Fn(usize) -> String,
+        items: Vec<Item>,
+        refusal: Option<Error>,
+    }
+
+    impl<Item, Error> Listener<Result<Item, Error>> for Gathering<'_, Item, Error> {
+        fn hear(&mut self, item: Result<Item, Error>) -> ControlFlow<()> {
+            self.refusal = item.map(|item| self.items.push(item)).err();
+            match self.refusal {
+                Some(_) => ControlFlow::Break(()),
+                None => ControlFlow::Continue(()),
+            }
+        }
+
+        fn progress(&self) -> String {
+            (self.progress)(self.items.len())
+        }
+    }
+
+    let mut gathering: Gathering<'_, Item, Error> = Gathering {
+        progress,
+        items: Vec::new(),
+        refusal: None,
+    };
+    let ending = supervise(limits, &mut gathering, work);
+    (gathering.refusal.map_or(Ok(gathering.items), Err), ending)
+}
+
 /// Says that a limit came before there was anything to show.
 pub fn undecided(ending: Ending, when: &str, json: bool) -> miette::Result<u8> {
     let reason = format!("{ending} {when}");

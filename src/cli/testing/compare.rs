@@ -2,7 +2,6 @@
 
 use std::io::{self, Write};
 use std::num::NonZeroU64;
-use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -11,10 +10,10 @@ use miette::{IntoDiagnostic, miette};
 
 use super::options::{Jobs, Setting, director_names};
 use super::results::{self, FAILURE_FOLDER};
-use crate::campaign::comparison::{Contest, Run, Scores};
+use crate::campaign::comparison::{Contest, Scores};
 use crate::campaign::store::Store;
-use crate::campaign::{Error, Summary, directors};
-use crate::cli::supervise::{Ending, Limits, Listener, supervise};
+use crate::campaign::{Summary, directors};
+use crate::cli::supervise::{Ending, Limits, gather};
 use crate::cli::{exit, print, print_json};
 use crate::report::campaign::{self as report, tables};
 
@@ -44,26 +43,6 @@ pub struct Arguments {
     jobs: Jobs,
     #[command(flatten)]
     limits: Limits,
-}
-
-struct Heard {
-    runs: Vec<Run>,
-    expected: u64,
-    refusal: Option<Error>,
-}
-
-impl Listener<Result<Run, Error>> for Heard {
-    fn hear(&mut self, run: Result<Run, Error>) -> ControlFlow<()> {
-        self.refusal = run.map(|run| self.runs.push(run)).err();
-        match self.refusal {
-            Some(_) => ControlFlow::Break(()),
-            None => ControlFlow::Continue(()),
-        }
-    }
-
-    fn progress(&self) -> String {
-        format!("{} of {} campaigns", self.runs.len(), self.expected)
-    }
 }
 
 impl Arguments {
@@ -114,18 +93,14 @@ pub fn run(arguments: &Arguments, json: bool) -> miette::Result<u8> {
     if out.is_some() {
         store.create().into_diagnostic()?;
     }
-    let mut heard = Heard {
-        runs: Vec::new(),
-        expected: (arguments.seeds.get()).saturating_mul(contest.directors.len() as u64),
-        refusal: None,
-    };
+    let expected = (arguments.seeds.get()).saturating_mul(contest.directors.len() as u64);
+    let progress = |done: usize| format!("{done} of {expected} campaigns");
     let running = contest.clone();
-    let ending = supervise(arguments.limits, &mut heard, move |sender| {
+    let (runs, ending) = gather(arguments.limits, &progress, move |sender| {
         pool.install(|| running.run(|run| drop(sender.send(run))));
     });
     contest.target.shut_down();
-    heard.refusal.map_or(Ok(()), Err).into_diagnostic()?;
-    let mut runs = heard.runs;
+    let mut runs = runs.into_diagnostic()?;
     contest.keep_whole_seeds(&mut runs);
     if runs.is_empty() {
         return super::undecided(ending, "before any seed was finished", json);

@@ -1,7 +1,6 @@
 //! `verify metamorphic`.
 
 use std::io::{self, Write};
-use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -14,7 +13,7 @@ use serde::Serialize;
 
 use super::options::Jobs;
 use crate::campaign::external::{self, Partner, Silence};
-use crate::cli::supervise::{Ending, Limits, Listener, supervise};
+use crate::cli::supervise::{Ending, Limits, gather};
 use crate::cli::values::{parse_patience, up_to};
 use crate::cli::{exit, print, print_json};
 use crate::report::campaign::tables::{Table, p_value};
@@ -165,26 +164,6 @@ impl Arguments {
     }
 }
 
-#[derive(Default)]
-struct Heard {
-    findings: Vec<Finding>,
-    refusal: Option<miette::Report>,
-}
-
-impl Listener<miette::Result<Finding>> for Heard {
-    fn hear(&mut self, finding: miette::Result<Finding>) -> ControlFlow<()> {
-        self.refusal = finding.map(|finding| self.findings.push(finding)).err();
-        match self.refusal {
-            Some(_) => ControlFlow::Break(()),
-            None => ControlFlow::Continue(()),
-        }
-    }
-
-    fn progress(&self) -> String {
-        format!("at policy {}", self.findings.len() + 1)
-    }
-}
-
 fn write(out: &mut dyn Write, findings: &[Finding]) -> io::Result<()> {
     let rows = findings.iter().flat_map(|finding| {
         let relations = [
@@ -227,8 +206,9 @@ fn write(out: &mut dyn Write, findings: &[Finding]) -> io::Result<()> {
 
 pub fn run(arguments: &Arguments, json: bool) -> miette::Result<u8> {
     let (subjects, pool) = (Arc::new(arguments.subjects()?), arguments.jobs.pool()?);
-    let (mut heard, examined) = (Heard::default(), subjects.clone());
-    let ending = supervise(arguments.limits, &mut heard, move |sender| {
+    let examined = subjects.clone();
+    let progress = |done: usize| format!("at policy {}", done + 1);
+    let (findings, ending) = gather(arguments.limits, &progress, move |sender| {
         for subject in examined.iter() {
             drop(sender.send(pool.install(|| subject.examine())));
         }
@@ -238,8 +218,7 @@ pub fn run(arguments: &Arguments, json: bool) -> miette::Result<u8> {
             partner.shut_down();
         }
     }
-    heard.refusal.map_or(Ok(()), Err)?;
-    let findings = heard.findings;
+    let findings = findings?;
     if findings.is_empty() {
         return super::undecided(ending, "before any policy was tested", json);
     }
