@@ -10,7 +10,7 @@ use miette::miette;
 use serde::Serialize;
 
 use super::supervise::{Ending, Limits, Listener, supervise};
-use super::{exit, print, print_json};
+use super::{print, print_json};
 use crate::coherence::consistency::{self, AxeReader, AxeTrace, Link, Model, Relation};
 
 #[derive(clap::Args)]
@@ -183,10 +183,5 @@ pub fn run(arguments: Arguments, json: bool) -> miette::Result<u8> {
     } else if let Some(reason) = reason {
         say!("undecided: {reason}");
     }
-    Ok(match ending {
-        Ending::Crashed => exit::OUR_FAULT,
-        _ if violations > 0 => exit::VIOLATED,
-        Ending::Done => exit::HOLDS,
-        _ => exit::UNDECIDED,
-    })
+    Ok(ending.exit_code_after(violations))
 }

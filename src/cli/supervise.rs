@@ -83,6 +83,16 @@ impl Ending {
             _ => exit::UNDECIDED,
         }
     }
+
+    /// For work that ends in this way after finding so many violations.
+    pub fn exit_code_after(self, violations: usize) -> u8 {
+        match self {
+            Self::Crashed => exit::OUR_FAULT,
+            _ if violations > 0 => exit::VIOLATED,
+            Self::Done => exit::HOLDS,
+            _ => exit::UNDECIDED,
+        }
+    }
 }
 
 impl fmt::Display for Ending {

@@ -15,7 +15,7 @@ use super::options::Jobs;
 use crate::campaign::external::{self, Partner, Silence};
 use crate::cli::supervise::{Ending, Limits, gather};
 use crate::cli::values::{parse_patience, up_to};
-use crate::cli::{exit, print, print_json};
+use crate::cli::{print, print_json};
 use crate::report::campaign::tables::{Table, p_value};
 
 /// With fewer games in a sample, no rank test could be clear enough to fail a relation.
@@ -235,10 +235,5 @@ pub fn run(arguments: &Arguments, json: bool) -> miette::Result<u8> {
         print(|out| write(out, &findings))?;
         reason.inspect(|reason| say!("undecided: {reason}"));
     }
-    Ok(match ending {
-        Ending::Crashed => exit::OUR_FAULT,
-        _ if violations > 0 => exit::VIOLATED,
-        Ending::Done => exit::HOLDS,
-        _ => exit::UNDECIDED,
-    })
+    Ok(ending.exit_code_after(violations))
 }
