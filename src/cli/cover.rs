@@ -253,13 +253,8 @@ fn work(arguments: &Arguments, sender: &Sender<Message>) -> miette::Result<()> {
 pub fn run(mut arguments: Arguments, json: bool) -> miette::Result<u8> {
     arguments.limits.timeout.get_or_insert(DEFAULT_TIME);
     arguments.verilog.may_lack_assertions = crate::verilog::is_verilog(&arguments.model);
-    let sources = arguments.verilog.files(&arguments.model);
-    let real = |path: &PathBuf| path.canonicalize().ok();
-    if let Some(path) = &arguments.export
-        && let Some(file) = real(path)
-        && sources.iter().filter_map(real).any(|source| source == file)
-    {
-        bail!("cannot write {}: it is the model", path.display());
+    if let Some(path) = &arguments.export {
+        model::protect(&arguments.verilog.files(&arguments.model), path)?;
     }
     let out = arguments.out.clone();
     let unwritable = |path: &PathBuf, error| miette!("cannot write {}: {error}", path.display());

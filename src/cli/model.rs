@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use miette::miette;
+use miette::{bail, miette};
 use vmt::{Format, System};
 
 use super::trace::printable;
@@ -26,6 +26,17 @@ pub fn read(path: &Path) -> miette::Result<System> {
 
 pub fn unreadable(path: &Path, error: &vmt::ReadError) -> miette::Report {
     miette!("{}: {error}", path.display())
+}
+
+/// Refuses an output that would replace one of the model's `sources`, under whatever name.
+pub fn protect(sources: &[PathBuf], output: &Path) -> miette::Result<()> {
+    let mut files = sources.iter().filter_map(|path| path.canonicalize().ok());
+    if let Ok(target) = output.canonicalize()
+        && files.any(|file| file == target)
+    {
+        bail!("cannot write {}: it is the model", output.display());
+    }
+    Ok(())
 }
 
 /// Writes a system in the format of the path's extension. For AIGER it is first lowered to bits.

@@ -12,8 +12,8 @@ use serde::Serialize;
 use vmt::{Format, Trace};
 
 use super::check::{Heard, Solved, Task};
-use super::exit;
 use super::supervise::{Ending, Limits, within};
+use super::{exit, model};
 use crate::control::Control;
 use crate::evidence::{WitnessFormat, write_lasso_waveform};
 use crate::followup::{self, certificate_contents, shorter_trace};
@@ -74,16 +74,12 @@ impl Outputs {
     /// Refuses, before any work is done, the names that cannot end well.
     pub fn check_paths(&self, sources: &[PathBuf]) -> miette::Result<()> {
         let paths = [&self.vcd, &self.witness, &self.certificate, &self.junit];
-        let real = |path: &PathBuf| path.canonicalize().ok();
         for path in paths.into_iter().flatten() {
             let folder = path.parent().filter(|folder| *folder != Path::new(""));
             if folder.is_some_and(|folder| !folder.is_dir()) {
                 bail!("cannot write {}: there is no such folder", path.display());
             }
-            if real(path).is_some_and(|file| sources.iter().filter_map(real).any(|one| one == file))
-            {
-                bail!("cannot write {}: it is the model", path.display());
-            }
+            model::protect(sources, path)?;
         }
         Ok(())
     }
