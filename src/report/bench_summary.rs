@@ -2,8 +2,10 @@
 //!
 //! Invariant: the terminal and the page show the same cells.
 
+use super::table::Table;
 use crate::bench::{Score, Scoreboard};
 use std::io::{self, Write};
+use std::iter::once;
 
 /// The columns that follow a contestant's name.
 pub(super) const HEADINGS: [&str; 12] = [
@@ -55,23 +57,11 @@ pub(super) fn conditions(board: &Scoreboard) -> String {
 /// Writes the score table and the problems.
 pub fn write_scores(board: &Scoreboard, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "{}: {}\n", board.run.title, conditions(board))?;
-    let mut lines = vec![("", HEADINGS.map(String::from).to_vec())];
-    lines.extend(
-        board
-            .contestants
-            .iter()
-            .map(|score| (score.name, cells(score))),
-    );
-    let name_widths = lines.iter().map(|(name, _)| name.chars().count());
-    let name_width = name_widths.max().unwrap_or(0);
-    for (name, cells) in &lines {
-        write!(out, "{name:name_width$}")?;
-        for (column, cell) in cells.iter().enumerate() {
-            let widths = lines.iter().map(|(_, cells)| cells[column].chars().count());
-            write!(out, "  {cell:>width$}", width = widths.max().unwrap_or(0))?;
-        }
-        writeln!(out)?;
-    }
+    let headings: Vec<&str> = once("").chain(HEADINGS).collect();
+    let row = |score: &Score| -> Vec<String> {
+        once(score.name.to_owned()).chain(cells(score)).collect()
+    };
+    Table::new(&headings, board.contestants.iter().map(row)).write(out)?;
     if !board.problems.is_empty() {
         writeln!(out)?;
     }

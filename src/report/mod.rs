@@ -7,3 +7,4 @@ mod bench_plots;
 pub mod bench_summary;
 pub mod campaign;
 pub mod heat_map;
+mod table;

@@ -1,47 +1,19 @@
 //! The tables of campaigns and comparisons, as text that a terminal or a page can show.
 
 use std::cmp::Reverse;
-use std::io::{self, Write};
 
 use dqn::statistics::Median;
 use itertools::Itertools;
-use serde::Serialize;
 
 use crate::campaign::Summary;
 use crate::campaign::comparison::{Scores, Standing};
 use crate::campaign::summary::ActionTotals;
+pub use crate::report::table::Table;
 
 pub const DETECTIONS: &str = "Median operations to the first detection of each fault, \
                               and the seeds that found it if not all did";
 /// How many of each director's actions a comparison lists.
 const FAVOURITES: usize = 4;
-
-/// Cells under headings. The first column holds names, and the rest figures.
-#[derive(Serialize)]
-pub struct Table {
-    pub headings: Vec<String>,
-    pub rows: Vec<Vec<String>>,
-}
-
-impl Table {
-    pub fn new(headings: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> Self {
-        Table {
-            headings: headings.iter().map(|&heading| heading.to_owned()).collect(),
-            rows: rows.into_iter().collect(),
-        }
-    }
-
-    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
-        let lines = || std::iter::once(&self.headings).chain(&self.rows);
-        let width = |column: usize| lines().map(|line| line[column].chars().count()).max();
-        let widths: Vec<usize> = (0..self.headings.len()).filter_map(width).collect();
-        lines().try_for_each(|line| {
-            let figures = line.iter().zip(&widths).skip(1);
-            let figures = figures.map(|(cell, width)| format!("  {cell:>width$}"));
-            writeln!(out, "{:<2$}{}", line[0], figures.format(""), widths[0])
-        })
-    }
-}
 
 /// A count in about three digits, as in 1.25M.
 pub fn count(value: f64) -> String {
