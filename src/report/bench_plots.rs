@@ -3,14 +3,13 @@
 //! Invariant: the plots show the costs that are scored, so a time is never below the floor and an
 //! unsolved model lies at twice the limit.
 
+use super::svg::{Drawn, canvas, lettering};
 use crate::bench::{FLOOR_SECONDS, Outcome, Scoreboard};
-use plotters::coord::Shift;
 use plotters::coord::combinators::WithKeyPoints;
 use plotters::coord::ranged1d::ValueFormatter;
 use plotters::prelude::*;
 use std::io;
 
-type Drawn = Result<(), DrawingAreaErrorKind<io::Error>>;
 type Chart<'a, 'b, X, Y> = ChartContext<'a, SVGBackend<'b>, Cartesian2d<X, Y>>;
 
 /// After Okabe and Ito's palette, which stays distinct for colour-blind readers.
@@ -24,7 +23,6 @@ const PALETTE: [RGBColor; 8] = [
     RGBColor(102, 61, 153),
     RGBColor(60, 60, 60),
 ];
-const INK: RGBColor = RGBColor(55, 65, 81);
 const GUIDE: RGBColor = RGBColor(156, 163, 175);
 const GRID: RGBColor = RGBColor(233, 236, 240);
 /// Room around the extreme times, as a factor, so that no mark sits on the frame.
@@ -97,24 +95,14 @@ fn draw(
     size: (u32, u32),
     plot: impl FnOnce(&mut ChartBuilder<SVGBackend>) -> Drawn,
 ) -> io::Result<String> {
-    let mut svg = String::new();
-    let fill = |area: DrawingArea<SVGBackend, Shift>| {
-        area.fill(&WHITE)?;
-        let mut builder = ChartBuilder::on(&area);
-        plot(
-            builder
-                .margin(14)
-                .x_label_area_size(44)
-                .y_label_area_size(52),
-        )?;
-        area.present()
-    };
-    fill(SVGBackend::with_string(&mut svg, size).into_drawing_area()).map_err(io::Error::other)?;
-    Ok(svg)
-}
-
-fn font() -> TextStyle<'static> {
-    ("sans-serif", 16).into_font().color(&INK)
+    canvas(size, |area| {
+        let mut builder = ChartBuilder::on(area);
+        builder
+            .margin(14)
+            .x_label_area_size(44)
+            .y_label_area_size(52);
+        plot(&mut builder)
+    })
 }
 
 /// A logarithmic axis from the floor to `longest`, with ticks at 1, 2 and 5 times powers of ten.
@@ -142,7 +130,7 @@ where
         .y_desc(up)
         .x_label_formatter(format_across)
         .y_label_formatter(&f64::to_string)
-        .label_style(font())
+        .label_style(lettering())
         .axis_style(GUIDE)
         .bold_line_style(GRID)
         .light_line_style(TRANSPARENT)
@@ -154,5 +142,5 @@ fn draw_legend<'a, 'b: 'a, X: Ranged, Y: Ranged>(
     position: SeriesLabelPosition,
 ) -> Drawn {
     let mut legend = chart.configure_series_labels();
-    legend.position(position).label_font(font()).draw()
+    legend.position(position).label_font(lettering()).draw()
 }

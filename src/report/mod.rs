@@ -7,4 +7,5 @@ mod bench_plots;
 pub mod bench_summary;
 pub mod campaign;
 pub mod heat_map;
+mod svg;
 mod table;

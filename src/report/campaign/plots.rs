@@ -6,20 +6,16 @@
 use std::io;
 
 use itertools::Itertools;
-use plotters::coord::Shift;
 use plotters::prelude::*;
 
 use super::tables::count;
 use crate::campaign::Summary;
 use crate::campaign::comparison::{Band, Scores, Standing};
 use crate::campaign::directors::training::Checkpoint;
-
-type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
-type Drawn = Result<(), DrawingAreaErrorKind<io::Error>>;
+use crate::report::svg::{Area, Drawn, canvas, lettering};
 
 const WIDTH: u32 = 1080;
 const LEGEND_WIDTH: u32 = 150;
-const TEXT: RGBColor = RGBColor(55, 65, 81);
 const RULE: RGBColor = RGBColor(226, 230, 236);
 /// Paul Tol's vibrant and muted schemes, which stay distinct for colour-blind readers.
 const COLOURS: [u32; 12] = [
@@ -46,21 +42,6 @@ struct Panel<'a> {
 fn colour(position: usize) -> RGBColor {
     let [_, red, green, blue] = COLOURS[position % COLOURS.len()].to_be_bytes();
     RGBColor(red, green, blue)
-}
-
-fn lettering() -> TextStyle<'static> {
-    ("sans-serif", 16).into_font().color(&TEXT)
-}
-
-fn canvas(height: u32, draw: impl FnOnce(&Area) -> Drawn) -> io::Result<String> {
-    let mut svg = String::new();
-    let area = SVGBackend::with_string(&mut svg, (WIDTH, height)).into_drawing_area();
-    let drawn = area.fill(&WHITE).and_then(|()| draw(&area));
-    drawn
-        .and_then(|()| area.present())
-        .map_err(io::Error::other)?;
-    drop(area);
-    Ok(svg)
 }
 
 impl Panel<'_> {
@@ -121,7 +102,7 @@ fn single(across: &str, up: &str, floor: f64, line: Vec<(f64, f64)>) -> io::Resu
         floor,
         series,
     };
-    canvas(360, |area| panel.draw(area))
+    canvas((WIDTH, 360), |area| panel.draw(area))
 }
 
 /// The coverage of one campaign, as steps.
@@ -159,7 +140,7 @@ pub(super) fn comparison(scores: &Scores) -> io::Result<String> {
             series: series.collect(),
         }
     };
-    canvas(480, |area| {
+    canvas((WIDTH, 480), |area| {
         let (charts, legend) = area.split_horizontally(WIDTH - LEGEND_WIDTH);
         let (left, right) = charts.split_horizontally((WIDTH - LEGEND_WIDTH) / 2);
         panel("simulated operations", |one| &one.by_operations).draw(&left)?;
