@@ -8,6 +8,7 @@
 //! so its number cannot have passed to a stranger.
 
 use super::{Limits, Outcome};
+use crate::control::lock;
 use crate::process::{Guard, tree};
 use rustix::io::retry_on_intr;
 use rustix::process::{self as system, Pid, Signal, WaitId, WaitIdOptions, WaitOptions};
@@ -16,7 +17,7 @@ use std::fs::File;
 use std::io;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
+use std::sync::{Mutex, mpsc};
 use std::time::{Duration, Instant};
 use wait4::Wait4;
 
@@ -103,13 +104,9 @@ impl<'a> Supervisor<'a> {
         self.stop.load(Ordering::Relaxed)
     }
 
-    fn groups(&self) -> MutexGuard<'_, HashSet<Pid>> {
-        self.groups.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// Starts `command` as the leader of a new group, and says when.
     fn spawn(&self, command: &mut Command) -> io::Result<(Guard, Child, Instant)> {
-        let mut groups = self.groups();
+        let mut groups = lock(&self.groups);
         let (guard, start) = (Guard::new(None)?, Instant::now());
         let child = guard.spawn(command)?;
         groups.extend([guard.group(), Pid::from_child(&child)]);
@@ -144,7 +141,7 @@ impl<'a> Supervisor<'a> {
 
     /// Retires `finished` groups, then kills and reaps adopted orphans until none is left.
     fn remove_strays(&self, finished: [Pid; 2]) {
-        let mut groups = self.groups();
+        let mut groups = lock(&self.groups);
         groups.retain(|group| !finished.contains(group));
         while let Some((stray, _)) = tree::own_children().find(|(child, group)| {
             !groups.contains(group) && system::kill_process(*child, Signal::KILL).is_ok()
