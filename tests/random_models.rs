@@ -2,6 +2,9 @@
 //!
 //! `PROPTEST_CASES` sets how many models each test takes, and `PROPTEST_RNG_SEED` which.
 
+#[path = "common/cases.rs"]
+mod cases;
+
 use std::num::NonZeroUsize;
 
 use latchkey::circuit::{Scope, Stage, blast, constant_latches, find_equalities, lower};
@@ -9,7 +12,6 @@ use latchkey::control::Control;
 use latchkey::evidence::Checker;
 use latchkey::portfolio::{Engine, Options, Strategy, Verdict, check};
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use vmt::random::{MAX_SIZE, brute_force, relational_vmt};
 use vmt::{Format, System};
 
@@ -25,14 +27,6 @@ const COMPLETE: [Engine; 8] = [
     Engine::Only(Strategy::INTERNAL_SIGNALS),
     Engine::Only(Strategy::HIDDEN_CONSTRAINTS),
 ];
-
-fn config() -> ProptestConfig {
-    let mut config = ProptestConfig::default();
-    if config.rng_seed == RngSeed::Random {
-        config.rng_seed = RngSeed::Fixed(0);
-    }
-    config
-}
 
 /// For each property: undecided, safe, or the step at which its trace violates it.
 fn run(system: &System, options: &Options) -> Vec<Option<Option<usize>>> {
@@ -97,7 +91,7 @@ fn assert_engines_agree(system: &System, depths: &[Option<usize>], jobs: usize, 
 }
 
 proptest! {
-    #![proptest_config(config())]
+    #![proptest_config(cases::seeded(256))]
 
     #[test]
     fn engines_agree_with_brute_force(seed: u64, size in 0..=MAX_SIZE, jobs in 1..5usize, simplify: bool) {

@@ -1,5 +1,7 @@
 //! Coverage closure: its ledger, its proofs and directed tests for protocols, and designs.
 
+#[path = "../common/cases.rs"]
+mod cases;
 mod commands;
 mod designs;
 mod ledger;
@@ -14,21 +16,16 @@ use latchkey::coherence::protocol::Geometry;
 use latchkey::coherence::protocol::{ABSENT, PairId, Protocol, REPLACE};
 use latchkey::coherence::simulator::Machine;
 use latchkey::explicit::{self, Model, Verdict};
-use proptest::test_runner::{Config, RngSeed};
+use proptest::test_runner::Config;
 
 const MSI: &str = include_str!("msi.protocol");
 
-/// The same `cases` every time, unless `PROPTEST_CASES` or `PROPTEST_RNG_SEED` says otherwise.
-fn seeded(cases: u32) -> Config {
-    let mut config = Config::default();
-    if std::env::var_os("PROPTEST_CASES").is_none() {
-        config.cases = cases;
+/// Seeded cases whose failures are not written to a file.
+fn seeded(count: u32) -> Config {
+    Config {
+        failure_persistence: None,
+        ..cases::seeded(count)
     }
-    if config.rng_seed == RngSeed::Random {
-        config.rng_seed = RngSeed::Fixed(0);
-    }
-    config.failure_persistence = None;
-    config
 }
 
 /// A machine whose caches have these sets and ways, in the order of the protocol.

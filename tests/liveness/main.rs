@@ -3,6 +3,8 @@
 //!
 //! `PROPTEST_CASES` sets how many models each random test takes, and `PROPTEST_RNG_SEED` which.
 
+#[path = "../common/cases.rs"]
+mod cases;
 mod command;
 mod evidence;
 mod generate;

@@ -3,7 +3,6 @@
 use latchkey::explicit;
 use latchkey::portfolio::{Engine, Method, Options, Verdict, check};
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use vmt::random::MAX_SIZE;
 use vmt::{Operator, Property, PropertyKind, Sort, Step, System, Trace, Value};
 
@@ -22,14 +21,7 @@ const COMPLETE: [Engine; 8] = [
 ];
 
 pub fn config() -> ProptestConfig {
-    let mut config = ProptestConfig::default();
-    if std::env::var_os("PROPTEST_CASES").is_none() {
-        config.cases = 64;
-    }
-    if config.rng_seed == RngSeed::Random {
-        config.rng_seed = RngSeed::Fixed(0);
-    }
-    config
+    crate::cases::seeded(64)
 }
 
 /// For each property that is decided: whether it is violated. Lassos and warnings are checked.

@@ -3,6 +3,8 @@
 #![cfg(feature = "z3")]
 
 mod abstraction;
+#[path = "../common/cases.rs"]
+mod cases;
 mod commands;
 mod numbers;
 
@@ -13,7 +15,6 @@ use latchkey::evidence::{Shown, certify, write_word_script};
 use latchkey::followup::word_certificate;
 use latchkey::portfolio::{Engine, Options, Proof, Strategy, Verdict, WordStrategy, check};
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use vmt::random::{MAX_SIZE, brute_force, relational_vmt};
 use vmt::{Format, System};
 
@@ -26,14 +27,7 @@ const PROVERS: [WordStrategy; 4] = [
 
 /// Each case starts several Z3 contexts, so there are few unless `PROPTEST_CASES` asks for more.
 fn config() -> ProptestConfig {
-    let mut config = ProptestConfig::default();
-    if std::env::var_os("PROPTEST_CASES").is_none() {
-        config.cases = 48;
-    }
-    if config.rng_seed == RngSeed::Random {
-        config.rng_seed = RngSeed::Fixed(0);
-    }
-    config
+    cases::seeded(48)
 }
 
 /// A proof must survive being written as a script and read back.
