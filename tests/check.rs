@@ -1,5 +1,7 @@
 //! `verify MODEL` and `verify convert` as a user sees them.
 
+pub mod common;
+
 use std::fmt::Write as _;
 use std::path::{Path, PathBuf};
 
@@ -21,15 +23,7 @@ fn verify(model: &Path, arguments: &[&str]) -> (i32, String) {
         .args(arguments)
         .output()
         .unwrap();
-    let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-    let untimed = |line: &str| match line.rsplit_once(", ") {
-        Some((start, _)) if line.ends_with(" s)") => format!("{start})\n"),
-        _ => format!("{line}\n"),
-    };
-    (
-        output.status.code().unwrap(),
-        text.lines().map(untimed).collect(),
-    )
+    common::untimed(output)
 }
 
 fn json(model: &Path, arguments: &[&str]) -> (i32, Value) {

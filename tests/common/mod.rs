@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Command, Output};
 
 /// A working directory for `verify`.
 pub struct Folder(tempfile::TempDir);
@@ -45,4 +45,14 @@ impl Folder {
         assert_eq!(output.status.code(), Some(code), "{arguments}\n{text}");
         text
     }
+}
+
+/// The exit code, and both outputs with the times taken out.
+pub fn untimed(output: Output) -> (i32, String) {
+    let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+    let lines = text.lines().map(|line| match line.rsplit_once(", ") {
+        Some((start, _)) if line.ends_with(" s)") => format!("{start})\n"),
+        _ => format!("{line}\n"),
+    });
+    (output.status.code().unwrap(), lines.collect())
 }

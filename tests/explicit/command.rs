@@ -16,15 +16,7 @@ fn verify(arguments: &[&str]) -> (i32, String) {
         .args(arguments)
         .output()
         .unwrap();
-    let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-    let timeless = |line: &str| match line.strip_suffix(" s)").and_then(|it| it.rsplit_once(", ")) {
-        Some((start, _)) => format!("{start})\n"),
-        None => format!("{line}\n"),
-    };
-    (
-        output.status.code().unwrap(),
-        text.lines().map(timeless).collect(),
-    )
+    crate::common::untimed(output)
 }
 
 fn json(arguments: &[&str]) -> (i32, Value) {

@@ -3,6 +3,8 @@
 //! Every random test is seeded. `EXPLICIT_ROUNDS=20` runs twenty times as many cases.
 
 mod command;
+#[path = "../common/mod.rs"]
+pub mod common;
 mod dve;
 mod generate;
 mod ltl;

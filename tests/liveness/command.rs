@@ -36,12 +36,7 @@ impl Folder {
             .args(arguments)
             .output()
             .unwrap();
-        let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-        let lines = text.lines().map(|line| match line.rfind(", ") {
-            Some(end) if line.ends_with(" s)") => format!("{})\n", &line[..end]),
-            _ => format!("{line}\n"),
-        });
-        (output.status.code().unwrap(), lines.collect())
+        crate::common::untimed(output)
     }
 
     pub fn json(&self, arguments: &[&str]) -> Value {

@@ -6,6 +6,8 @@
 #[path = "../common/cases.rs"]
 mod cases;
 mod command;
+#[path = "../common/mod.rs"]
+pub mod common;
 mod evidence;
 mod generate;
 mod meaning;
