@@ -3,6 +3,8 @@
 #[path = "../common/cases.rs"]
 mod cases;
 mod commands;
+#[path = "../common/mod.rs"]
+pub mod common;
 mod designs;
 mod ledger;
 mod proofs;

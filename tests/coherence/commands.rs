@@ -1,46 +1,26 @@
 //! `verify protocol`, `verify campaign` and `verify replay` as a user sees them.
 
-use std::fs;
-use std::process::Command;
-
 use insta::assert_snapshot;
 use serde_json::Value;
-use tempfile::TempDir;
 
+use super::common::Folder;
 use super::format::example;
 
-/// A folder that holds the example of the manual.
-struct Folder(TempDir);
-
 impl Folder {
-    fn new() -> Self {
-        let folder = Folder(tempfile::tempdir().unwrap());
-        folder.write("mi.protocol", example());
-        folder
-    }
-
-    fn write(&self, name: &str, text: &str) {
-        fs::write(self.0.path().join(name), text).unwrap();
-    }
-
-    fn read(&self, name: &str) -> String {
-        fs::read_to_string(self.0.path().join(name)).unwrap()
+    /// A folder that holds the example of the manual.
+    fn with_example() -> Self {
+        Self::with(&[("mi.protocol", example())])
     }
 
     /// The exit code on a line, then standard output and standard error.
-    fn verify(&self, arguments: &str) -> String {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_verify"));
-        let output = command
-            .args(arguments.split(' '))
-            .current_dir(&self.0)
-            .output()
-            .unwrap();
+    fn transcript(&self, arguments: &str) -> String {
+        let output = self.verify(arguments).output().unwrap();
         let [out, errors] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
         format!("exit {}\n{out}{errors}", output.status.code().unwrap())
     }
 
     fn json(&self, arguments: &str, code: u8) -> Value {
-        let output = self.verify(&format!("{arguments} --json"));
+        let output = self.transcript(&format!("{arguments} --json"));
         let object = output
             .strip_prefix(&format!("exit {code}\n"))
             .expect(&output);
@@ -50,8 +30,8 @@ impl Folder {
 
 #[test]
 fn a_protocol_is_checked() {
-    let folder = Folder::new();
-    let verify = |options| folder.verify(&format!("protocol mi.protocol --jobs 1{options}"));
+    let folder = Folder::with_example();
+    let verify = |options| folder.transcript(&format!("protocol mi.protocol --jobs 1{options}"));
     assert_snapshot!("safe", verify(""));
     assert_snapshot!("unsafe", verify(" --fault put-loses-data"));
     assert_snapshot!("bound", verify(" --ordered-bound 1"));
@@ -64,7 +44,7 @@ fn a_protocol_is_checked() {
 
 #[test]
 fn an_export_is_a_model_with_the_same_verdict() {
-    let folder = Folder::new();
+    let folder = Folder::with_example();
     for file in ["mi.vmt", "mi.btor2"] {
         folder.json(&format!("protocol mi.protocol --export {file}"), 0);
         assert_eq!(folder.json(file, 0)["verdict"], "safe");
@@ -78,8 +58,8 @@ fn an_export_is_a_model_with_the_same_verdict() {
 
 #[test]
 fn a_campaign_reports_coverage_and_repeats_for_a_seed() {
-    let folder = Folder::new();
-    assert_snapshot!(folder.verify("campaign --director random --tests 10"));
+    let folder = Folder::with_example();
+    assert_snapshot!(folder.transcript("campaign --director random --tests 10"));
     let result = folder.json("campaign --tests 10 --cores 4 --seed 7 --out results", 0);
     let stored: Value = serde_json::from_str(&folder.read("results/campaign.json")).unwrap();
     assert_eq!(result, stored);
@@ -97,13 +77,14 @@ fn a_campaign_reports_coverage_and_repeats_for_a_seed() {
 
 #[test]
 fn a_failure_is_saved_and_passes_after_a_repair() {
-    let folder = Folder::new();
+    let folder = Folder::with_example();
     folder.write(
         "broken.protocol",
         &example().replace("take data; owner = none", "owner = none"),
     );
     assert_snapshot!(
-        folder.verify("campaign --director random --protocol broken.protocol --cache Cache=1x1")
+        folder
+            .transcript("campaign --director random --protocol broken.protocol --cache Cache=1x1")
     );
     assert_eq!(
         folder.json("replay failures/failure-1.json", 1)["failures"],
@@ -116,7 +97,7 @@ fn a_failure_is_saved_and_passes_after_a_repair() {
 
 #[test]
 fn bad_input_is_refused_with_its_cause() {
-    let folder = Folder::new();
+    let folder = Folder::with_example();
     let saved = r#"{"version": 1, "protocol": "mesi3", "fault": null, "seed": 0,
         "machine": {"model": "tso", "delays": {"usual": 4, "slow_share": 0, "slow": 0}, "caches": {}},
         "test": {"addresses": [0, 64], "threads": [[{"store": 1}, "fence"]]}}"#;
@@ -144,5 +125,9 @@ fn bad_input_is_refused_with_its_cause() {
         "replay sharing.json",
         "replay cut.json",
     ];
-    assert_snapshot!(commands.map(|arguments| folder.verify(arguments)).concat());
+    assert_snapshot!(
+        commands
+            .map(|arguments| folder.transcript(arguments))
+            .concat()
+    );
 }

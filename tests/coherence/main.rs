@@ -2,6 +2,8 @@
 
 mod agreement;
 mod commands;
+#[path = "../common/mod.rs"]
+pub mod common;
 mod exhaustive;
 mod format;
 mod generator;

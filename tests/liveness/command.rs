@@ -1,8 +1,8 @@
 //! Liveness on the command line.
 
-use assert_cmd::cargo::cargo_bin_cmd;
 use serde_json::Value;
-use tempfile::TempDir;
+
+use crate::common::{Folder, untimed};
 
 /// A two-bit counter that moves when `go` is set. `j0` has it at 3 again and again, `j1` at 3 and
 /// never moving, and `b0` asks whether it gets to 2.
@@ -19,54 +19,36 @@ const TOGGLE: &str = "aag 1 0 1 0 0 0 0 1\n2 3\n1\n2\n";
 /// A latch that is false only at step 0, and the justice property that it is false again and again.
 const STICKY: &str = "aag 1 0 1 0 0 0 0 1\n2 1\n1\n3\n";
 
-pub struct Folder(TempDir);
-
 impl Folder {
-    pub fn with(name: &str, text: &str) -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        std::fs::write(folder.path().join(name), text).unwrap();
-        Self(folder)
-    }
-
     /// The exit code, and both outputs with the times taken out.
-    pub fn verify(&self, arguments: &[&str]) -> (i32, String) {
-        let mut command = cargo_bin_cmd!("verify");
-        let output = command
-            .current_dir(&self.0)
-            .args(arguments)
-            .output()
-            .unwrap();
-        crate::common::untimed(output)
+    pub fn run(&self, arguments: &[&str]) -> (i32, String) {
+        untimed(self.verify("").args(arguments).output().unwrap())
     }
 
     pub fn json(&self, arguments: &[&str]) -> Value {
-        serde_json::from_str(&self.verify(&[arguments, &["--json"]].concat()).1).unwrap()
-    }
-
-    fn read(&self, name: &str) -> String {
-        std::fs::read_to_string(self.0.path().join(name)).unwrap()
+        serde_json::from_str(&self.run(&[arguments, &["--json"]].concat()).1).unwrap()
     }
 }
 
 #[test]
 fn a_lasso_is_printed_and_written_with_its_loop() {
-    let folder = Folder::with("m.btor2", COUNTER);
+    let folder = Folder::with(&[("m.btor2", COUNTER)]);
     let files = ["--witness", "w.txt", "--vcd", "w.vcd"];
     let arguments = ["m.btor2", "--property", "j0", "--engine", "bmc"];
-    let (code, text) = folder.verify(&[&arguments[..], &files].concat());
+    let (code, text) = folder.run(&[&arguments[..], &files].concat());
     assert_eq!(code, 1);
     insta::assert_snapshot!([text, folder.read("w.txt")].join("\n"));
     assert!(folder.read("w.vcd").contains(" loop $end"));
-    assert_eq!(folder.verify(&["certify", "m.btor2", "w.txt"]).0, 0);
+    assert_eq!(folder.run(&["certify", "m.btor2", "w.txt"]).0, 0);
     let open = folder.read("w.txt").replace("0 1 go@3", "0 0 go@3");
-    std::fs::write(folder.0.path().join("w.txt"), open).unwrap();
-    let (code, text) = folder.verify(&["certify", "m.btor2", "w.txt"]);
+    folder.write("w.txt", &open);
+    let (code, text) = folder.run(&["certify", "m.btor2", "w.txt"]);
     assert_eq!((code, &*text), (1, "the loop is not fair\nrejected\n"));
 }
 
 #[test]
 fn safety_and_liveness_properties_each_get_a_verdict() {
-    let folder = Folder::with("m.btor2", COUNTER);
+    let folder = Folder::with(&[("m.btor2", COUNTER)]);
     for engine in ["auto", "live", "ic3", "kind"] {
         let result = folder.json(&["m.btor2", "--engine", engine, "--jobs", "1"]);
         let rows = result["properties"].as_array().unwrap().iter();
@@ -84,7 +66,7 @@ fn safety_and_liveness_properties_each_get_a_verdict() {
 
 #[test]
 fn formulas_speak_of_signals_and_of_the_past() {
-    let folder = Folder::with("m.btor2", COUNTER);
+    let folder = Folder::with(&[("m.btor2", COUNTER)]);
     for (formula, code) in [
         ("G F count == 0x3", 0),
         ("F G count > 0", 1),
@@ -95,7 +77,7 @@ fn formulas_speak_of_signals_and_of_the_past() {
         ("G O F go", 0),
         ("G F counter", 2),
     ] {
-        let (found, text) = folder.verify(&["m.btor2", "--ltl", formula]);
+        let (found, text) = folder.run(&["m.btor2", "--ltl", formula]);
         assert_eq!(found, code, "{formula}: {text}");
     }
 }
@@ -107,7 +89,7 @@ fn a_model_without_a_fair_run_is_safe_with_a_warning() {
         "18 redor 2 4\n19 constraint -18\n20 constraint 6\n",
         "18 fair 12\n",
     ] {
-        let folder = Folder::with("m.btor2", &[COUNTER, ending].concat());
+        let folder = Folder::with(&[("m.btor2", [COUNTER, ending].concat().as_str())]);
         let result = folder.json(&["m.btor2", "--property", "j0"]);
         assert_eq!(result["verdict"], "safe");
         assert_eq!(result["vacuous"], "no infinite run is fair");
@@ -116,7 +98,7 @@ fn a_model_without_a_fair_run_is_safe_with_a_warning() {
 
 #[test]
 fn a_state_that_takes_too_long_to_come_back_is_no_obstacle() {
-    let folder = Folder::with("m.btor2", CYCLES);
+    let folder = Folder::with(&[("m.btor2", CYCLES)]);
     let result = folder.json(&["m.btor2", "--witness", "w.txt"]);
     assert_eq!(result["verdict"], "unsafe");
     assert_eq!(result["properties"][0]["state_repeats"], false);
@@ -127,15 +109,15 @@ fn a_state_that_takes_too_long_to_come_back_is_no_obstacle() {
             .contains("does not repeat")
     );
 
-    let folder = Folder::with("m.btor2", &CYCLES.replace("bitvec 64", "bitvec 5"));
+    let folder = Folder::with(&[("m.btor2", CYCLES.replace("bitvec 64", "bitvec 5").as_str())]);
     let row = &folder.json(&["m.btor2", "--engine", "bmc"])["properties"][0];
     assert_eq!((&row["step"], &row["loop_start"]), (&32.into(), &0.into()));
 }
 
 #[test]
 fn bmc_proves_nothing() {
-    let folder = Folder::with("m.aag", STICKY);
-    let (code, text) = folder.verify(&["m.aag", "--engine", "bmc", "--depth", "5"]);
+    let folder = Folder::with(&[("m.aag", STICKY)]);
+    let (code, text) = folder.run(&["m.aag", "--engine", "bmc", "--depth", "5"]);
     assert_eq!(
         (code, &*text),
         (3, "j0: unknown (depth limit reached)\nunknown\n")
@@ -144,23 +126,23 @@ fn bmc_proves_nothing() {
 
 #[test]
 fn the_interfaces_for_other_programs_take_justice() {
-    let folder = Folder::with("m.aag", TOGGLE);
+    let folder = Folder::with(&[("m.aag", TOGGLE)]);
     assert_eq!(
-        folder.verify(&["hwmcc", "m.aag", "sat", "unsat"]),
+        folder.run(&["hwmcc", "m.aag", "sat", "unsat"]),
         (1, "sat\n".into())
     );
-    assert_eq!(folder.verify(&["certify", "m.aag", "sat"]).0, 0);
-    let (code, text) = folder.verify(&["sby", "m.aag"]);
+    assert_eq!(folder.run(&["certify", "m.aag", "sat"]).0, 0);
+    let (code, text) = folder.run(&["sby", "m.aag"]);
     assert!(code == 1 && text.starts_with("1\nj0\n0\n"), "{text}");
 
-    let folder = Folder::with("m.aag", STICKY);
+    let folder = Folder::with(&[("m.aag", STICKY)]);
     assert_eq!(
-        folder.verify(&["hwmcc", "m.aag", "sat", "unsat"]),
+        folder.run(&["hwmcc", "m.aag", "sat", "unsat"]),
         (0, "unsat\n".into())
     );
-    assert_eq!(folder.verify(&["certify", "m.aag", "unsat"]).0, 0);
-    std::fs::write(folder.0.path().join("m.aag"), TOGGLE).unwrap();
-    assert_eq!(folder.verify(&["certify", "m.aag", "unsat"]).0, 1);
+    assert_eq!(folder.run(&["certify", "m.aag", "unsat"]).0, 0);
+    folder.write("m.aag", TOGGLE);
+    assert_eq!(folder.run(&["certify", "m.aag", "unsat"]).0, 1);
 }
 
 #[test]
@@ -168,7 +150,7 @@ fn dve_is_searched_explicitly_unless_another_engine_is_named() {
     let text =
         "byte x; process P { state s; init s; trans s -> s { guard x < 5; effect x = x + 1; }; }
                 system async;";
-    let folder = Folder::with("m.dve", text);
+    let folder = Folder::with(&[("m.dve", text)]);
     for (formula, verdict) in [("F G x == 5", "safe"), ("G F x == 4", "unsafe")] {
         let explicit = folder.json(&["m.dve", "--ltl", formula]);
         assert_eq!(explicit["properties"][0]["engine"], "owcty");

@@ -1,6 +1,6 @@
 //! Liveness over integers, reals and functions, where a counterexample need not be a lasso.
 
-use crate::command::Folder;
+use crate::common::Folder;
 
 /// The result for a model of one variable `x`, whose next value is `y`, and an input `go`.
 fn check(sort: &str, initial: &str, step: &str, property: &str) -> serde_json::Value {
@@ -12,7 +12,7 @@ fn check(sort: &str, initial: &str, step: &str, property: &str) -> serde_json::V
          (define-fun t () Bool (! {step} :trans true))
          (define-fun p () Bool (! {property} :ltl-property 0))"
     );
-    let result = Folder::with("m.vmt", &text).json(&["m.vmt", "--timeout", "60"]);
+    let result = Folder::with(&[("m.vmt", text.as_str())]).json(&["m.vmt", "--timeout", "60"]);
     assert_eq!(result["properties"][0]["checked"], true, "{result}");
     result
 }

@@ -1,6 +1,6 @@
 //! `s_eventually` and `--ltl` on Verilog, with whichever Yosys is on the search path.
 
-use crate::command::Folder;
+use crate::common::Folder;
 
 /// A request is taken up when idle, and `done` comes on the next cycle in which `ready` is set.
 fn design(reset: &str, checks: &str) -> Folder {
@@ -12,7 +12,7 @@ fn design(reset: &str, checks: &str) -> Folder {
            {checks}
          endmodule"
     );
-    Folder::with("t.sv", &text)
+    Folder::with(&[("t.sv", text.as_str())])
 }
 
 const FAIR: &str = "assume property (@(posedge clk) s_eventually ready);";
@@ -31,7 +31,7 @@ fn an_eventuality_fails_only_if_it_never_comes() {
         ("", "s_eventually [2:$] done", 2),
     ] {
         let checks = format!("{assumption} assert property (@(posedge clk) {property});");
-        let (found, text) = design("", &checks).verify(&["t.sv"]);
+        let (found, text) = design("", &checks).run(&["t.sv"]);
         assert_eq!(found, code, "{checks}: {text}");
         assert!(!text.contains("WARNING"), "{checks}: {text}");
     }
@@ -40,7 +40,7 @@ fn an_eventuality_fails_only_if_it_never_comes() {
 #[test]
 fn a_clock_that_stops_refutes_nothing() {
     let checks = format!("{FAIR} assert property (@(posedge clk) s_eventually !busy);");
-    let (code, text) = design("or posedge rst", &checks).verify(&["t.sv"]);
+    let (code, text) = design("or posedge rst", &checks).run(&["t.sv"]);
     assert_eq!(code, 0, "{text}");
 }
 
@@ -49,7 +49,7 @@ fn a_formula_needs_no_assertion_beside_it() {
     for checks in ["", "assert property (@(posedge clk) done |=> !done);"] {
         let folder = design("", checks);
         for (formula, code) in [("G F ready -> G F !busy", 0), ("G F !busy", 1)] {
-            let (found, text) = folder.verify(&["t.sv", "--ltl", formula]);
+            let (found, text) = folder.run(&["t.sv", "--ltl", formula]);
             assert_eq!(found, code, "{formula}: {text}");
         }
     }
