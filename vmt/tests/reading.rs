@@ -100,6 +100,25 @@ fn a_conjunct_is_a_constraint_only_if_it_weakens_the_property() {
 }
 
 #[test]
+fn an_axiom_freezes_constants_but_not_actions() {
+    let text = "(declare-const act Bool) (declare-const limit Bool) (assert (or act limit))
+        (define-fun .a () Bool (! act :action 0)) (define-fun .t () Bool (! true :trans true))";
+    let system = read(text, Format::Vmt);
+    assert_eq!(summary(&system), "limit act 0 1");
+}
+
+#[test]
+fn nothing_is_lost_after_a_comment_or_an_exit() {
+    let property = "(define-fun .p () Bool (! true :invar-property 0))";
+    for line_end in ["\n", "\r\n", "\r"] {
+        let text = ["; note", property, "(exit)", "; done"].join(line_end);
+        assert_eq!(read(text, Format::Vmt).properties.len(), 1);
+    }
+    let error = vmt::read(["(exit)", property].concat().as_bytes(), Format::Vmt).unwrap_err();
+    assert!(error.to_string().contains("after `exit`"), "{error}");
+}
+
+#[test]
 fn initial_values_never_form_a_cycle() {
     let text = "1 sort bitvec 2\n2 state 1\n3 state 1\n4 init 1 2 3\n5 init 1 3 -2\n";
     let system = read(text, Format::Btor2);

@@ -156,3 +156,29 @@ fn what_a_format_lacks_is_refused_by_name() {
         assert_eq!((error.to_string().as_str(), output.len()), (message, 0));
     }
 }
+
+fn horn(text: &str) -> std::io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    vmt::write_horn(&read(text, Format::Vmt), &mut bytes).map(|()| bytes)
+}
+
+#[test]
+fn terms_above_a_quantifier_are_shared() {
+    let mut text =
+        "(declare-const a Bool) (define-fun .d0 () Bool (forall ((i Int)) (< i 0)))".to_owned();
+    for below in 0..20 {
+        let above = below + 1;
+        text += &format!("(define-fun .d{above} () Bool (xor .d{below} (and .d{below} a)))");
+    }
+    text += "(define-fun .p () Bool (! .d20 :invar-property 0))";
+    assert!(horn(&text).unwrap().len() < 4 * text.len());
+}
+
+#[test]
+fn horn_clauses_divide_only_by_constants_other_than_zero() {
+    for (divisor, is_written) in [("2", true), ("(- 2)", true), ("0", false), ("n", false)] {
+        let property = format!("(! (= (div n {divisor}) 0) :invar-property 0)");
+        let text = format!("(declare-const n Int) (define-fun .p () Bool {property})");
+        assert_eq!(horn(&text).is_ok(), is_written, "{divisor}");
+    }
+}

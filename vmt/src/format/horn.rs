@@ -7,13 +7,13 @@
 use std::io::{self, Write};
 
 use super::Printer;
-use crate::{Operator, PropertyKind, Signature, Sort, System, Term};
+use crate::{Evaluator, Operator, PropertyKind, Signature, Sort, System, Term, Value};
 
 /// Each query binds every state variable, so more properties than this share one.
 const SEPARATE_QUERIES: usize = 16;
 
-/// Refuses, before any byte is written, liveness and uninterpreted sorts and functions, which the
-/// clauses' solver would be free to choose.
+/// Refuses, before any byte is written, liveness and what the clauses' solver would be free to choose:
+/// uninterpreted sorts and functions, and the result of a division by zero.
 pub fn write_horn(system: &System, output: &mut dyn Write) -> io::Result<()> {
     let refuse = |feature| {
         Err(io::Error::other(format!(
@@ -31,6 +31,9 @@ pub fn write_horn(system: &System, output: &mut dyn Write) -> io::Result<()> {
         || system.terms.uninterpreted_sorts().next().is_some()
     {
         return refuse("uninterpreted sorts and functions".into());
+    }
+    if may_divide_by_zero(system) {
+        return refuse("division of numbers by what may be zero".into());
     }
     let mut system = system.clone();
     let initial = system.initial_conditions();
@@ -89,4 +92,19 @@ pub fn write_horn(system: &System, output: &mut dyn Write) -> io::Result<()> {
         }
     }
     writeln!(output, "(check-sat)")
+}
+
+fn may_divide_by_zero(system: &System) -> bool {
+    let (terms, mut evaluator) = (&system.terms, Evaluator::new(&system.terms));
+    let divisor = |term| match (terms.operator(term), terms.operands(term)) {
+        (Operator::Divide | Operator::IntegerDivide | Operator::Modulo, &[_, divisor]) => {
+            Some(divisor)
+        }
+        _ => None,
+    };
+    let mut divisors = terms.cone(system.roots()).into_iter().filter_map(divisor);
+    divisors.any(|divisor| {
+        let zero = Value::zero(terms, terms.sort(divisor));
+        !evaluator.evaluate(divisor).is_ok_and(|value| value != zero)
+    })
 }

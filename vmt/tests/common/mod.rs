@@ -4,13 +4,16 @@
 use proptest::test_runner::{Config, RngSeed};
 use vmt::{Format, System};
 
-/// The same cases on every run. `PROPTEST_CASES` asks for more of them.
+/// The same cases on every run. `PROPTEST_CASES` asks for more of them, and `PROPTEST_RNG_SEED` for others.
 pub fn configuration(cases: u32) -> Config {
     let default = Config::default();
     let cases = cases.max(default.cases);
     Config {
         cases,
-        rng_seed: RngSeed::Fixed(1),
+        rng_seed: match default.rng_seed {
+            RngSeed::Random => RngSeed::Fixed(1),
+            chosen => chosen,
+        },
         failure_persistence: None,
         ..default
     }

@@ -74,7 +74,8 @@ pub(super) fn assemble(script: Script) -> Parsed<System> {
     recognise_constraints(&mut system, &mut transition, &reads_next);
     recover_initial_values(&mut system, &initial);
     recover_next_values(&mut system, &transition, &pairs);
-    freeze_constants(&mut system, with_role(Role::Axiom));
+    let actions = with_role(Role::Action).collect();
+    freeze_constants(&mut system, with_role(Role::Axiom), &actions);
     Ok(system)
 }
 
@@ -94,9 +95,15 @@ fn check_dialect(annotations: &[Annotation]) -> Parsed<()> {
     ))
 }
 
-/// A constant that an axiom speaks of, and that has no next variable, has one value for good.
-fn freeze_constants(system: &mut System, axioms: impl Iterator<Item = Term>) {
-    let read = system.terms.cone(axioms);
+/// A constant that an axiom speaks of, and that has no next variable, has one value for good. An
+/// action is still chosen at each step.
+fn freeze_constants(
+    system: &mut System,
+    axioms: impl Iterator<Item = Term>,
+    actions: &FxHashSet<Term>,
+) {
+    let mut read = system.terms.cone(axioms);
+    read.retain(|term| !actions.contains(term));
     let constants = (system.inputs).extract_if(.., |input| read.binary_search(input).is_ok());
     system.states.extend(constants.map(|variable| State {
         variable,

@@ -48,8 +48,16 @@ impl<'input> Parser<'input> {
                     });
                 }
             }
-            b"set-info" | b"set-logic" | b"set-option" | b"check-sat" | b"exit" => {
+            b"set-info" | b"set-logic" | b"set-option" | b"check-sat" => {
                 return self.lexer.skip_list();
+            }
+            // A solver would read no further, and to do so too could lose a property.
+            b"exit" => {
+                self.lexer.close()?;
+                return match self.lexer.next()? {
+                    Token::End => Ok(()),
+                    _ => Err(self.lexer.expected("the end of the file after `exit`")),
+                };
             }
             other => {
                 return Err(self

@@ -61,7 +61,7 @@ impl<'input> Lexer<'input> {
             };
             self.position += 1;
             match first {
-                b';' => self.skip_until(|byte| byte == b'\n'),
+                b';' => self.skip_until(|byte| matches!(byte, b'\n' | b'\r')),
                 b'(' => return Ok(Token::Open),
                 b')' => return Ok(Token::Close),
                 b'|' => return self.enclosed(first).map(Token::Quoted),

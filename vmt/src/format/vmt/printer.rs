@@ -2,6 +2,7 @@
 //!
 //! Invariant: no two things get one symbol, and a name never becomes anything but a symbol.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use num_traits::Signed;
@@ -147,21 +148,26 @@ impl<'system> Printer<'system> {
             *uses.entry(operand).or_default() += 1;
         }
         let (mut text, mut named) = (String::new(), FxHashMap::default());
-        // Each term's size when written out, and whether it has a bound variable in it.
-        let mut shapes: FxHashMap<Term, (usize, bool)> = FxHashMap::default();
+        // Each term's size when written out, and the bound variables that are free in it.
+        let mut shapes: FxHashMap<Term, (usize, BTreeSet<Term>)> = FxHashMap::default();
         for term in cone {
-            let own = (1usize, terms.operator(term) == Operator::BoundVariable);
-            let below = terms.operands(term).iter().map(|operand| shapes[operand]);
-            let (mut size, is_open) = below.fold(own, |all, one| {
-                (all.0.saturating_add(one.0), all.1 || one.1)
-            });
-            if !is_open && size > LARGEST_REPEATED && uses.get(&term) > Some(&1) {
+            let (operator, operands) = (terms.operator(term), terms.operands(term));
+            let (mut size, mut free) = (1usize, BTreeSet::new());
+            free.extend((operator == Operator::BoundVariable).then_some(term));
+            for (below, open) in operands.iter().map(|operand| &shapes[operand]) {
+                size = size.saturating_add(*below);
+                free.extend(open.iter().copied());
+            }
+            if operator.is_binder() {
+                free.remove(&operands[0]);
+            }
+            if free.is_empty() && size > LARGEST_REPEATED && uses.get(&term) > Some(&1) {
                 let symbol = self.symbol(&format!("$t{}", term.index()));
                 let _ = write!(text, "(let (({symbol} {}))\n ", self.tree(term, &named));
                 named.insert(term, symbol);
                 size = 1;
             }
-            shapes.insert(term, (size, is_open));
+            shapes.insert(term, (size, free));
         }
         text + &self.tree(root, &named) + &")".repeat(named.len())
     }
