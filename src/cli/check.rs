@@ -253,8 +253,8 @@ impl Listener<Message> for Heard {
 
 pub fn run(arguments: Arguments, json: bool) -> miette::Result<u8> {
     let (outputs, model) = (arguments.outputs.clone(), arguments.model().to_owned());
-    outputs.check_paths(&arguments.verilog.files(&model))?;
-    let mut solved = explicit::solve(arguments, json, |it| {
+    let writable = outputs.check_paths(&arguments.verilog.files(&model));
+    let mut solved = explicit::solve(arguments, json, writable, |it| {
         (&mut it.limits, &mut it.jobs, &it.explicit)
     })?;
     outputs.shorten(&mut solved);

@@ -221,7 +221,7 @@ impl<'space> Expander<'space> {
         for &arc in &space.locations[space.location_of(key)].arcs {
             if holds(&self.conditions, arc.condition as usize) && (arc.may_accept || !ONLY_CYCLIC) {
                 arcs += 1;
-                if last_target.replace(arc.target) != Some(arc.target) {
+                if count > 0 && last_target.replace(arc.target) != Some(arc.target) {
                     self.fans.push(Fan {
                         source: key,
                         position,

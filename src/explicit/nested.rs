@@ -2,8 +2,8 @@
 //! breadth-first search has seen the states.
 //!
 //! The outer search leaves an accepting state only after the inner search has looked for a way from
-//! it back to the stack. With no budget it is complete. (Schwoon and Esparza, "A note on on-the-fly
-//! verification algorithms", TACAS 2005.)
+//! it back to the stack. Within its limits it is complete. (Schwoon and Esparza, "A note on
+//! on-the-fly verification algorithms", TACAS 2005.)
 
 use rustc_hash::FxHashMap;
 
@@ -11,6 +11,9 @@ use super::Error;
 use super::expand::Expander;
 use super::space::Space;
 use crate::control::Control;
+
+/// A search with more untried edges than this gives up, which bounds its memory.
+const MOST_SUCCESSORS: usize = 1 << 23;
 
 /// A path whose last state is also the one at `loop_start`, with an accepting state from there on.
 #[derive(Clone, Debug)]
@@ -139,6 +142,9 @@ impl<'a, 'space> Nested<'a, 'space> {
                 self.successors.push(edge.target);
             }
         })?;
+        if self.successors.len() > MOST_SUCCESSORS {
+            self.budget = 0;
+        }
         let successors = &mut self.successors[start..];
         for &target in &*successors {
             if let Some(&Colour::Cyan(depth)) = self.colours.get(&target)

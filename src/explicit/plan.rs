@@ -214,16 +214,29 @@ impl<'a> Plan<'a> {
                 .depth
                 .is_some_and(|it| progress.depth.load(Relaxed) > it)
         };
+        let mut is_reported = vec![false; safety.len()];
         while !search.is_complete() && !is_deep_enough() {
             search.advance()?;
+            if options.exhaustive {
+                continue;
+            }
             let open = (0..safety.len()).filter(is_open);
             let found = open.map(|number| search.sightings[number].is_some());
-            let found: Vec<bool> = found
-                .chain(liveness.map(|_| search.cycle.is_some()))
-                .collect();
-            let is_enough = options.stops_at_violation() || !found.contains(&false);
-            if !options.exhaustive && is_enough && found.contains(&true) {
+            let found: Vec<bool> = found.collect();
+            let is_enough =
+                options.stops_at_violation() || (liveness.is_none() && !found.contains(&false));
+            if search.cycle.is_some() || (is_enough && found.contains(&true)) {
                 break;
+            }
+            // A limit may end this search, so no violation waits for it. Finding a run overwrites the
+            // table, and so takes a search of its own.
+            for (number, &(position, _)) in safety.iter().enumerate() {
+                if let Some(sighting) = search.sightings[number]
+                    && !std::mem::replace(&mut is_reported[number], true)
+                {
+                    let moves = self.start(&space, &Progress::default())?.run_to(sighting)?;
+                    self.report(position, moves, None)?;
+                }
             }
         }
         let is_complete = search.is_complete();
@@ -251,6 +264,11 @@ impl<'a> Plan<'a> {
         let vacuous = has_no_step.then_some("no initial state meets the constraints");
         for (number, &(position, bad)) in safety.iter().enumerate() {
             match sightings[number] {
+                Some(_) if is_reported[number] => {}
+                // The automaton may have blocked the shortest run.
+                Some(_) if options.exhaustive && liveness.is_some() && !has_seen_all => {
+                    self.safety.push((position, bad));
+                }
                 Some(sighting) => self.report(position, search.run_to(sighting)?, None)?,
                 None if has_seen_all || !is_open(&number) => {
                     observer(Event::Decided(position, Verdict::Safe { vacuous }));

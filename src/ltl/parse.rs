@@ -207,10 +207,14 @@ impl<'a> Parser<'a> {
             let is_name = is_past(first) && !starts_formula(token(after));
             return prefix(first).filter(|_| !is_name).map(|_| first);
         };
-        // `X == 1` and `X[0]` are about a variable, since no formula starts like their rest.
+        // `X == 1` and `X[0]` are about a variable, since no formula starts like their rest. So is
+        // `X - 1`, if there is such a variable.
         let follower = token(after);
         let is_name = if first == letter {
-            follower != "-" && (ARITHMETIC.contains(&follower) || follower == "[")
+            match follower {
+                "-" => self.vocabulary.knows(first),
+                _ => ARITHMETIC.contains(&follower) || follower == "[",
+            }
         } else {
             let operand = first.trim_start_matches(['G', 'F', 'X']);
             self.vocabulary.knows(first)

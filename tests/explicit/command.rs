@@ -138,6 +138,40 @@ fn a_formula_can_be_about_a_circuit() {
 }
 
 #[test]
+fn a_variable_may_have_the_name_of_an_operator() {
+    for name in ["X", "F", "G"] {
+        let text = format!("byte {name} = 9; process P {{ state s; init s; }} system async;");
+        let (_directory, path) = file("names.dve", &text);
+        for (comparison, code) in [("- 1 < 5", 1), ("- 1 == 8", 0), ("+ 1 < 5", 1)] {
+            let formula = format!("G ({name} {comparison})");
+            assert_eq!(verify(&[&path, "--ltl", &formula]).0, code, "{formula}");
+        }
+    }
+}
+
+#[test]
+fn a_violation_does_not_wait_for_an_endless_search() {
+    let counter = "1 sort bitvec 1\n2 sort bitvec 40\n3 zero 2\n4 state 2 count\n5 init 2 4 3\n\
+                   6 inc 2 4\n7 next 2 4 6\n8 redand 1 4\n9 bad 8 full\n10 redor 1 4\n";
+    let (_directory, path) = file("counter.btor2", &format!("{counter}11 bad 10 begun\n"));
+    let (code, result) = json(&[&path, "--engine", "owcty", "--timeout", "2"]);
+    assert_eq!((code, &result["properties"][1]["step"]), (1, &1.into()));
+}
+
+#[test]
+fn an_exhaustive_trace_is_shortest_even_where_the_automaton_blocks() {
+    let text = "process P { state a, b, c, d, e; init a; assert e: 0;
+        trans a -> b {}, b -> e {}, a -> c {}, c -> d {}, d -> e {}; } system async;";
+    let (_directory, path) = file("detour.dve", text);
+    let (_, result) = json(&[&path, "--ltl", "F P.b", "--exhaustive"]);
+    let mut properties = result["properties"].as_array().unwrap().iter();
+    assert_eq!(
+        properties.find(|it| it["name"] == "P.e").unwrap()["step"],
+        2
+    );
+}
+
+#[test]
 fn an_automaton_is_printed_as_hoa() {
     let (code, text) = verify(&["ltl", "G (request -> F grant)"]);
     assert_eq!(code, 0);

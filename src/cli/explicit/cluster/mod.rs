@@ -60,10 +60,12 @@ type Parts<'a> = (
     &'a super::Arguments,
 );
 
-/// Runs a check, as a rank if a launcher has started it. This returns only on the leader.
+/// Runs a check, as a rank if a launcher has started it. This returns only on the leader, which
+/// alone writes files, and so alone heeds `writable`.
 pub fn solve(
     mut arguments: check::Arguments,
     json: bool,
+    writable: miette::Result<()>,
     parts: fn(&mut check::Arguments) -> Parts,
 ) -> miette::Result<Solved> {
     let (start, (limits, jobs, explicit)) = (Instant::now(), parts(&mut arguments));
@@ -89,7 +91,7 @@ pub fn solve(
         *limits = limits.left_since(start);
     }
     let checked = if cluster.rank() == LEADER {
-        own.check_path()
+        writable.and_then(|()| own.check_path())
     } else {
         Ok(())
     };
