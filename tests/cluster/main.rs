@@ -1,7 +1,8 @@
 //! The distributed search against the same search on one machine. Ranks are threads, except in
 //! `launched`, which needs the `mpi` feature and `mpirun`.
 //!
-//! Every random test is seeded. `EXPLICIT_ROUNDS=20` runs twenty times as many cases.
+//! Every random test is seeded. `EXPLICIT_ROUNDS=20` runs twenty times as many cases, and
+//! `PROPTEST_RNG_SEED` others.
 
 mod agreement;
 mod command;

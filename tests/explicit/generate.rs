@@ -10,8 +10,10 @@ pub const FUTURE: &[Temporal] = {
 
 /// A generator for each of `count` cases, with its seed.
 pub fn cases(count: u64) -> impl Iterator<Item = (u64, Rng)> {
-    let rounds = std::env::var("EXPLICIT_ROUNDS").map_or(1, |text| text.parse().unwrap());
-    (0..count * rounds).map(|seed| (seed, Rng::with_seed(seed)))
+    let number = |name| std::env::var(name).ok().map(|text| text.parse().unwrap());
+    let first: u64 = number("PROPTEST_RNG_SEED").unwrap_or(0) << 32;
+    (first..first + count * number("EXPLICIT_ROUNDS").unwrap_or(1))
+        .map(|seed| (seed, Rng::with_seed(seed)))
 }
 
 pub fn pick<Item: Clone>(random: &mut Rng, items: &[Item]) -> Item {

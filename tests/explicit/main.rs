@@ -1,6 +1,7 @@
 //! The explicit-state checker, the DVE reader and the LTL translator, against plain references.
 //!
-//! Every random test is seeded. `EXPLICIT_ROUNDS=20` runs twenty times as many cases.
+//! Every random test is seeded. `EXPLICIT_ROUNDS=20` runs twenty times as many cases, and
+//! `PROPTEST_RNG_SEED` others.
 
 mod command;
 #[path = "../common/mod.rs"]
