@@ -293,6 +293,19 @@ fn shards_merge_into_the_whole_run() {
     folder.write("oracle", "");
     folder.stdout(&format!("{RACE} --out overlap"), 0);
     folder.refuses("merge one overlap --out mixed", "measured twice");
+
+    let busy = fs::File::open(folder.path("one/results.jsonl")).unwrap();
+    busy.lock().unwrap();
+    folder.refuses("merge two --out one", "another run is writing here");
+}
+
+#[test]
+fn a_model_that_has_changed_is_not_compared() {
+    let folder = Folder::with_suite();
+    folder.stdout(&format!("{RACE} --out before"), 0);
+    folder.write("c.aig", "sat");
+    folder.stdout(&format!("{RACE} --out after"), 0);
+    assert_eq!(folder.json("compare before after", 0)["models"], 2);
 }
 
 #[test]

@@ -11,6 +11,8 @@ use std::path::{Path, PathBuf};
 
 /// Adds the results of the shards `first` and `others` to those in `out`, and returns them all.
 pub fn merge(first: &Path, others: &[PathBuf], out: &Path) -> Result<Run, Error> {
+    let results = fs::File::options().append(true).open(store::path(out));
+    results.iter().try_for_each(|file| store::lock(file, out))?;
     let mut merged = store::load(first)?;
     let earlier = store::path(out).exists().then_some(out);
     for folder in others.iter().map(PathBuf::as_path).chain(earlier) {
@@ -63,14 +65,10 @@ pub fn compare(old_folder: &Path, new_folder: &Path) -> Result<Run, Error> {
     if old.settings.limits != new.settings.limits {
         return Err(refuse("a different --timeout or --memory"));
     }
-    let old_names: HashSet<_> = old
-        .settings
-        .models
-        .iter()
-        .map(|model| &model.name)
-        .collect();
+    let identity = |model: &Model| (model.name.clone(), model.bytes);
+    let known: HashSet<_> = old.settings.models.iter().map(identity).collect();
     let mut models = new.settings.models.clone();
-    models.retain(|model| old_names.contains(&model.name));
+    models.retain(|model| known.contains(&identity(model)));
     if models.is_empty() {
         return Err(refuse("no model in common"));
     }

@@ -44,6 +44,15 @@ pub(super) fn save(folder: &Path, run: &Run) -> Result<(), Error> {
     .map_err(Error::at(&path))
 }
 
+/// Keeps other writers away from the results in `folder`, while their `file` is open.
+pub(super) fn lock(file: &File, folder: &Path) -> Result<(), Error> {
+    // Some cluster file systems have no locks, which is no reason to refuse to run.
+    match file.try_lock() {
+        Err(TryLockError::WouldBlock) => Err(Error::Busy(folder.into())),
+        _ => Ok(()),
+    }
+}
+
 /// A stored run that is open for more results, and locked against other writers.
 pub(super) struct Journal {
     path: PathBuf,
@@ -59,10 +68,7 @@ impl Journal {
         let mut options = File::options();
         let file = options.read(true).append(true).create(true).open(&path);
         let mut file = file.map_err(Error::at(&path))?;
-        // Some cluster file systems have no locks, which is no reason to refuse to run.
-        if let Err(TryLockError::WouldBlock) = file.try_lock() {
-            return Err(Error::Busy(folder.into()));
-        }
+        lock(&file, folder)?;
         let mut bytes = Vec::new();
         if !restart {
             file.read_to_end(&mut bytes).map_err(Error::at(&path))?;

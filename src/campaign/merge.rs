@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::store::{STATE_FILE, SUMMARY_FILE, Store, numbered};
+use super::store::{STATE_FILE, SUMMARY_FILE, Store, fingerprint_beside, numbered};
 use super::summary::{ActionTotals, ControllerCoverage, FailingTest, PairCoverage, Part};
 use super::{Error, Summary};
 
@@ -21,7 +21,7 @@ pub fn merge(sources: &[PathBuf], store: Option<&Store>) -> Result<Summary, Erro
         let cause = "a merge would overwrite the campaign in this folder";
         return Err(Error::content(&state, cause));
     }
-    let mut whole = Summary::default();
+    let (mut whole, mut fingerprint) = (Summary::default(), None);
     for source in sources {
         let path = match source.is_dir() {
             true => source.join(SUMMARY_FILE),
@@ -36,8 +36,15 @@ pub fn merge(sources: &[PathBuf], store: Option<&Store>) -> Result<Summary, Erro
         }
         let merged = whole.admit(&part).map(|()| whole.absorb(part));
         merged.map_err(|cause| Error::content(&path, cause))?;
+        if fingerprint_beside(&path).is_some_and(|own| *fingerprint.get_or_insert(own) != own) {
+            return Err(Error::content(
+                &path,
+                "it ran on another version of the protocol",
+            ));
+        }
     }
     if let Some(store) = store {
+        store.keep_copy(SUMMARY_FILE)?;
         copy(&mut whole.failing_tests, "failure", store)?;
         copy(&mut whole.incidents, "incident", store)?;
     }
@@ -50,7 +57,7 @@ fn copy(tests: &mut [FailingTest], stem: &str, store: &Store) -> Result<(), Erro
     for (position, (test, content)) in tests.iter_mut().zip(contents).enumerate() {
         if let Some(content) = content {
             let name = numbered(stem, position);
-            store.write(&name, |out| out.write_all(&content))?;
+            store.write_keeping(&name, &content)?;
             test.file = store.path(&name).display().to_string();
         }
     }

@@ -53,6 +53,17 @@ pub(super) fn read_versioned<Content: DeserializeOwned>(
     serde_json::from_str(text).map_err(malformed)
 }
 
+/// The fingerprint of the protocol that a summary is about, if its state is beside it.
+pub(super) fn fingerprint_beside(summary: &Path) -> Option<u64> {
+    #[derive(Deserialize)]
+    struct Stamp {
+        fingerprint: u64,
+    }
+    let state = summary.with_file_name(STATE_FILE);
+    let stamp: Stamp = read_versioned(&state, "campaign's state", STATE_VERSION).ok()?;
+    summary.ends_with(SUMMARY_FILE).then_some(stamp.fingerprint)
+}
+
 /// A folder for results. It is made when the first file is written.
 pub struct Store {
     folder: PathBuf,
@@ -94,12 +105,33 @@ impl Store {
         })
     }
 
-    /// Makes way for a new campaign, keeping the state of the one before.
+    /// Writes a file that nothing could make again, keeping any other that had its name.
+    pub(super) fn write_keeping(&self, name: &str, content: &[u8]) -> Result<(), Error> {
+        if fs::read(self.path(name)).is_ok_and(|old| old != content) {
+            self.keep_copy(name)?;
+        }
+        self.write(name, |out| out.write_all(content))
+    }
+
+    /// Copies a JSON file, if there is one, to `STEM.previous-N.json`, unless such a copy exists.
+    pub(super) fn keep_copy(&self, name: &str) -> Result<(), Error> {
+        let Ok(content) = fs::read(self.path(name)) else {
+            return Ok(());
+        };
+        let stem = name.trim_end_matches(".json");
+        let mut names = (1u64..).map(|number| format!("{stem}.previous-{number}.json"));
+        let spare = names.find(|it| !fs::read(self.path(it)).is_ok_and(|old| old != content));
+        self.write(&spare.expect("some name is free"), |out| {
+            out.write_all(&content)
+        })
+    }
+
+    /// Makes way for a new campaign, keeping the state of the one before, or else its summary.
     pub fn start_over(&self) -> Result<(), Error> {
         self.create()?;
         let previous = self.path(PREVIOUS_STATE_FILE);
         match fs::rename(self.path(STATE_FILE), &previous) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => self.keep_copy(SUMMARY_FILE),
             renamed => renamed.map_err(Error::writing(&previous)),
         }
     }
@@ -120,6 +152,7 @@ impl Store {
                 };
                 let given = Summary::new(settings, target, &Report::new(target));
                 agree(&summary, heading(Summary::read(&summary)?), heading(given))?;
+                self.keep_copy(SUMMARY_FILE)?;
             }
             return Ok(None);
         }
@@ -182,10 +215,11 @@ impl Store {
         failing: &Failing,
         settings: &Settings,
     ) -> Result<FailingTest, Error> {
-        match &failing.evidence {
-            Evidence::Saved(saved) => self.write_json(name, saved)?,
-            Evidence::Request(line) => self.write(name, |out| writeln!(out, "{line}"))?,
-        }
+        let line = match &failing.evidence {
+            Evidence::Saved(saved) => serde_json::to_string(saved).expect("a test is plain data"),
+            Evidence::Request(line) => line.clone(),
+        };
+        self.write_keeping(name, (line + "\n").as_bytes())?;
         Ok(FailingTest {
             file: self.path(name).display().to_string(),
             simulator: (settings.simulator.as_ref()).map(|simulator| simulator.command.clone()),

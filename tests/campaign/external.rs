@@ -78,6 +78,19 @@ fn a_failure_comes_with_its_replay_command() {
 }
 
 #[test]
+fn a_load_of_a_value_that_nothing_stored_is_a_failure() {
+    let script = r#"
+        while read -r line; do
+          id=${line#*'"id":'}; id=${id%%,*}
+          case $line in *'"load"'*) trace=', "trace": "0: M[0] == 77"' ;; *) trace= ;; esac
+          printf '{"id": %s, "coverage": []%s}\n' "$id" "$trace"
+        done"#;
+    let folder = Folder::with(&[("simulator.sh", script)]);
+    let text = folder.text(CAMPAIGN, 1);
+    assert!(text.contains("no store writes 77"), "{text}");
+}
+
+#[test]
 fn a_simulator_that_never_answers_is_given_up() {
     let folder = Folder::with(&[]);
     let summary = folder.json("campaign --simulator false", 3);

@@ -135,3 +135,50 @@ fn what_does_not_fit_is_refused_and_nothing_is_lost() {
     folder.json(&format!("{campaign} --out a --seed 1"), 0);
     assert_eq!(folder.read("a/state.previous.json"), state);
 }
+
+#[test]
+fn a_new_run_keeps_what_it_cannot_make_again() {
+    let folder = Folder::with(&[]);
+    let campaign =
+        "campaign --director random --cores 2 -n 40 -s 2 --fault demoted-line-stays-writable";
+    folder.json(campaign, 1);
+    let first = folder.read("failures/failure-1.json");
+    for _ in 0..2 {
+        folder.json(&format!("{campaign} --seed 1"), 1);
+    }
+    assert_eq!(folder.read("failures/failure-1.previous-1.json"), first);
+    assert!(!folder.path("failures/failure-1.previous-2.json").exists());
+
+    folder.json("campaign --director random --tests 1 --out other", 0);
+    let fresh = format!("{FIRST_SETTINGS} --tests 1");
+    for (number, command) in [&fresh, &format!("{fresh} --resume"), "merge other"]
+        .iter()
+        .enumerate()
+    {
+        folder.write(&format!("{number}/campaign.json"), FIRST_RELEASE);
+        folder.json(&format!("{command} --out {number}"), 0);
+        assert_eq!(
+            folder.read(&format!("{number}/campaign.previous-1.json")),
+            FIRST_RELEASE
+        );
+    }
+}
+
+#[test]
+fn two_versions_of_a_protocol_are_not_merged() {
+    let folder = Folder::with(&[]);
+    let protocol = latchkey::coherence::protocol::BUILT_IN[0].1;
+    for (seed, text) in [protocol, &protocol.replace("sets 64", "sets 32")]
+        .iter()
+        .enumerate()
+    {
+        folder.write("own.protocol", text);
+        let campaign = "campaign --director random --protocol own.protocol --tests 1";
+        folder.json(&format!("{campaign} --seed {seed} --out {seed}"), 0);
+    }
+    assert!(
+        folder
+            .text("merge 0 1", 2)
+            .contains("another version of the protocol")
+    );
+}

@@ -25,6 +25,7 @@ pub(super) enum Verdict {
 /// It is an error if the text is not one whole trace of this test.
 pub(super) fn judge(text: &str, test: &Test, model: TraceModel) -> Result<Verdict, String> {
     let mut reader = AxeReader::default();
+    reader.keeps_strays = true;
     let mut traces: Vec<_> = text.lines().map(|line| reader.line(line)).collect();
     traces.push(reader.finish());
     let traces: Result<Vec<_>, _> = traces.into_iter().flatten_ok().collect();
@@ -44,6 +45,9 @@ pub(super) fn judge(text: &str, test: &Test, model: TraceModel) -> Result<Verdic
     if accesses.len() != test.length() {
         let (traced, sent) = (accesses.len(), test.length());
         return Err(format!("the trace has {traced} operations, not {sent}"));
+    }
+    if let Some(stray) = &axe.stray {
+        return Ok(Verdict::Forbidden(format!("trace:{stray}")));
     }
     let model = match model {
         TraceModel::Sc => Model::Sc,

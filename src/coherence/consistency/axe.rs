@@ -14,6 +14,8 @@ pub struct AxeTrace {
     pub trace: Trace,
     /// By position in the trace, the number and content of its line.
     pub lines: Vec<(usize, String)>,
+    /// The first load of a value that no store writes, if the reader keeps those.
+    pub stray: Option<TextError>,
 }
 
 /// A value, and the column at which it stands.
@@ -34,6 +36,8 @@ struct Entry {
 /// Gathers lines into traces.
 #[derive(Default)]
 pub struct AxeReader {
+    /// Whether a load of a value that no store writes is noted in the trace, and is no error.
+    pub keeps_strays: bool,
     line: usize,
     addresses: FxHashMap<u64, u32>,
     entries: Vec<Entry>,
@@ -180,7 +184,13 @@ impl AxeReader {
         resolved.trace.addresses = std::mem::take(&mut self.addresses).len();
         for mut entry in self.entries.drain(..) {
             if let Some(datum) = entry.read {
-                entry.access.source = source(entry.access.address, datum)?;
+                match source(entry.access.address, datum) {
+                    Ok(store) => entry.access.source = store,
+                    Err(error) if self.keeps_strays => {
+                        resolved.stray = resolved.stray.or(Some(error))
+                    }
+                    Err(error) => return Err(error),
+                }
             }
             resolved.trace.accesses.push(entry.access);
             resolved.lines.push(entry.line);
