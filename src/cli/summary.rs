@@ -150,9 +150,9 @@ impl<'a> Summary<'a> {
                 }
                 Some(Role::Simulated(assertion)) => {
                     let owner = &mut rows[task.properties.partition_point(|&it| it < assertion)];
-                    if (owner.verdict, row.verdict) == (Answer::Unsafe, Answer::Unreachable) {
+                    if owner.verdict == Answer::Unsafe && row.verdict != Answer::Reached {
                         (owner.verdict, owner.step) = (Answer::Unknown, None);
-                        owner.reason = Some(task.origins[property].doubt());
+                        owner.reason = row.reason.or_else(|| Some(task.origins[property].doubt()));
                     }
                 }
                 _ => rows.push(row),

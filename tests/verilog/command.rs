@@ -138,6 +138,8 @@ fn a_failure_that_no_simulator_would_show_is_undecided() {
     assert_eq!(code, 3, "{output}");
     assert!(output.contains("out of range, as at t.sv:4;"), "{output}");
     assert!(folder.path().join("t.vcd").exists());
+    let (code, output) = verify(&folder, &["t.sv", "--engine", "bmc", "--depth", "5"]);
+    assert_eq!(code, 3, "{output}");
 }
 
 #[test]

@@ -30,6 +30,22 @@ fn what_yosys_would_misread_is_refused() {
         ),
         ("logic v = 0, w = a;", "depend on the signal `a`"),
         ("wire w = !a; initial x = w;", "depend on the signal `w`"),
+        (
+            "logic n; not (n, a); logic w = n;",
+            "depend on the signal `n`",
+        ),
+        (
+            "initial x = 0; always @(posedge clk) x <= !x; logic w = x;",
+            "depend on the signal `x`",
+        ),
+        (
+            "default disable iff (b); if (1) begin wire b = !a; assert property (@(posedge clk) a); end",
+            "an inner block hides this `b`",
+        ),
+        (
+            "property p; @(posedge clk) x; endproperty if (1) begin wire x = 1; assert property (p); end",
+            "an inner block hides this `x`",
+        ),
         ("always @(posedge clk) x <= $time > 5;", "`$time`"),
         ("wire w; assign (weak1, highz0) w = a;", "strengths"),
     ] {
@@ -147,4 +163,54 @@ fn a_negative_power_is_free_only_of_zero() {
            always @* fails_zero: assert (e >= 0 || b != 0 || y == 0);
          endmodule",
     );
+}
+
+#[test]
+fn an_untyped_argument_keeps_its_own_width_and_sign() {
+    expect(
+        5,
+        "module t(input clk, input [3:0] a, b, input signed [3:0] s);
+           wire [4:0] sum = a + b;
+           property same(x, y); @(posedge clk) x == y; endproperty
+           property below(x, y); @(posedge clk) x < y; endproperty
+           fails_carry: assert property (same(a + b, sum));
+           holds_wrapped: assert property (same(a + b, {1'b0, sum[3:0]}));
+           holds_inverse: assert property (below(~a, 16));
+           holds_signed: assert property (below(-s, 8));
+           if (1) begin wire own = 1; holds_local: assert property (same(own, 1)); end
+         endmodule",
+    );
+}
+
+#[test]
+fn translate_off_covers_what_a_macro_stands_for() {
+    let design = |region: &str, after: &str| {
+        format!(
+            "`define CLEAR initial r = 0;
+             `define CHECK(label) label: assert property (!r);
+             module t(input clk); reg r; always @(posedge clk) r <= r;
+               // synopsys translate_off
+               {region}
+               // synopsys translate_on
+               {after}
+             endmodule"
+        )
+    };
+    expect(1, &design("`CLEAR", "`CHECK(fails)"));
+    expect(1, &design("initial r = 0; int unused; `CHECK(holds)", ""));
+}
+
+#[test]
+fn an_assertion_that_a_macro_hides_in_an_ifdef_is_noted() {
+    for hidden in [
+        "`ifdef SLOW `CHECK(b) `endif",
+        "`ifdef SLOW\n`define OTHER(x) assert property (x);\n`endif",
+    ] {
+        let source = format!(
+            "`define CHECK(x) assert property (x);
+             module t(input a, b); `CHECK(a) {hidden}\nendmodule"
+        );
+        let notes = load(&source, &Options::default()).unwrap().notes;
+        assert!(notes.iter().any(|it| it.contains("`ifdef")), "{notes:?}");
+    }
 }

@@ -57,7 +57,11 @@ pub fn respell(tokens: &[Token]) -> Vec<Token> {
                 continue;
             }
         };
-        result.extend(lex_at(&text, &token.place));
+        let (respelled, unsynthesised) = (lex_at(&text, &token.place), token.unsynthesised);
+        result.extend(respelled.into_iter().map(|it| Token {
+            unsynthesised,
+            ..it
+        }));
     }
     result
 }

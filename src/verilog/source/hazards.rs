@@ -9,6 +9,7 @@ use super::lexer::{Kind, Token};
 use super::outline::{Context, Outline, Process, Verb};
 use super::tokens::{closing, outermost, split, ungrouped};
 use crate::verilog::Error;
+use crate::verilog::sva::Parsed;
 
 /// The functions whose arguments are read before a clock edge (IEEE 1800-2017, 16.9.3).
 const SAMPLING: &[&str] = &["$past", "$rose", "$fell", "$stable", "$changed"];
@@ -106,6 +107,55 @@ fn before<'w, 't>(
     own.filter(move |write| !outline.are_exclusive(write.context, context))
 }
 
+/// A named property or a default is written out where it is asserted, and there a name of an inner
+/// block could hide one of its own.
+pub fn refuse_captures(outline: &Outline, mut scope: usize, parsed: &Parsed) -> Result<(), Error> {
+    let parts = parsed.atoms.iter().chain(&parsed.counts);
+    let used: Vec<&Token> = parts
+        .chain(&parsed.clock)
+        .chain(&parsed.disable)
+        .flatten()
+        .collect();
+    let mut locals: HashSet<&str> = HashSet::new();
+    while let Some(parent @ 1..) = outline.scopes[scope].parent {
+        let items = outline.steps.iter().filter(|it| it.context.scope == scope);
+        let declarations =
+            items.filter(|it| it.context.process.is_none() && is_declaration(it.tokens));
+        locals.extend(
+            declarations
+                .flat_map(|it| declared(it.tokens))
+                .map(|it| &*it.text),
+        );
+        let outer = &outline.scopes[parent];
+        let bodies = outer.declarations.iter().map(|it| it.body);
+        let mut hidden = bodies
+            .chain(outer.clock)
+            .chain(outer.disable)
+            .flat_map(names);
+        let is_used = |name: &Token| {
+            used.iter()
+                .any(|it| it.text == name.text && it.place == name.place)
+        };
+        if let Some(name) = hidden.find(|name| locals.contains(&*name.text) && is_used(name)) {
+            let cause = format!("an inner block hides this `{}`; rename one", name.text);
+            return Err(name.place.error(cause));
+        }
+        scope = parent;
+    }
+    Ok(())
+}
+
+/// Whether an item declares a net, a variable or a constant, of a built-in or a named type.
+fn is_declaration(item: &[Token]) -> bool {
+    let head = sides(item).map_or(item, |(left, ..)| left);
+    let is_instance = outermost(head).any(|(_, token)| token.is("("));
+    match head {
+        [first, ..] if first.is_any(&["wire", "logic", "reg", "integer", "localparam"]) => true,
+        [first, ..] if first.is_any(&["assign", "defparam"]) || is_instance => false,
+        _ => matches!(head, [kind, name, ..] if [kind.kind, name.kind] == [Kind::Word; 2]),
+    }
+}
+
 /// Yosys makes every call, also one that `?:` or `&&` would skip.
 fn refuse_assumptions_in_functions(outline: &Outline) -> Result<(), Error> {
     let mut assumptions = (outline.statements.iter()).filter(|it| it.verb == Verb::Assume);
@@ -180,10 +230,12 @@ fn changing_initial_value(outline: &Outline, writes: &[Write]) -> Option<Error> 
         .steps
         .iter()
         .filter(|it| it.context.process.is_none());
-    for item in items.filter(|item| item.tokens[0].is_any(CONTINUOUS)) {
+    // A `logic` without a value may be driven by an instance.
+    let is_driven =
+        |it: &[Token]| it[0].is_any(CONTINUOUS) || it[0].is("logic") && sides(it).is_none();
+    for item in items.filter(|item| is_driven(item.tokens)) {
         changing.extend(declared(item.tokens).map(|name| (item.context.module, &*name.text)));
     }
-    changing.retain(|key| !initialised.contains(key));
     let mut initial_values = outline
         .steps
         .iter()
@@ -198,7 +250,11 @@ fn changing_initial_value(outline: &Outline, writes: &[Write]) -> Option<Error> 
         let values = split(step.tokens, ",").into_iter().filter_map(sides);
         let is_measure = |value: &[Token]| value.iter().any(|it| it.is_any(&["$bits", "$size"]));
         let values = values.filter(|(_, value, _)| !is_measure(value));
-        let changes = |name: &&Token| changing.contains(&(step.context.module, &*name.text));
+        let changes = |name: &&Token| {
+            let key = (step.context.module, &*name.text);
+            changing.contains(&key)
+                && !(step.context.process.is_some() && initialised.contains(&key))
+        };
         values.flat_map(|(_, value, _)| names(value)).find(changes)
     })?;
     let cause = format!(

@@ -224,6 +224,7 @@ impl Lowering<'_> {
                 disable: scopes().find_map(|scope| scope.disable),
             };
             let parsed = sva::parse(statement.body, statement.verb, &defaults, place)?;
+            hazards::refuse_captures(self.outline, context.scope, &parsed)?;
             match (parsed.plain_condition(), &parsed.clock) {
                 (Some(plain), _) => condition = plain.to_vec(),
                 _ if context.process.is_some() => {

@@ -92,10 +92,28 @@ impl Preprocessor<'_> {
                 _ if token.is_any(&["`ifdef", "`ifndef", "`elsif", "`else", "`endif"]) => {
                     self.branch(token, &mut rest, &mut conditionals)?;
                 }
-                Kind::Directive if active => self.directive(token, &mut rest, depth)?,
+                Kind::Directive if active => {
+                    let start = self.result.tokens.len();
+                    self.directive(token, &mut rest, depth)?;
+                    for inner in &mut self.result.tokens[start..] {
+                        inner.unsynthesised |= token.unsynthesised;
+                    }
+                }
                 _ if active => self.result.tokens.push(token.clone()),
-                _ if token.is("`define") => _ = take_line(&mut rest),
-                _ if Verb::of(token).is_some() => self.result.skipped.push(token.place.clone()),
+                _ if token.is("`define") => {
+                    // A header that is included twice has defined its macros already.
+                    if let [name, body @ ..] = take_line(&mut rest)
+                        && has_verb(body)
+                        && !self.is_check(&name.text)
+                    {
+                        self.result.skipped.push(token.place.clone());
+                    }
+                }
+                _ if Verb::of(token).is_some()
+                    || token.kind == Kind::Directive && self.is_check(&token.text[1..]) =>
+                {
+                    self.result.skipped.push(token.place.clone());
+                }
                 _ => {}
             }
         }
@@ -103,6 +121,11 @@ impl Preprocessor<'_> {
             Some(open) => Err(open.place.error("this conditional has no `endif")),
             None => Ok(()),
         }
+    }
+
+    /// Whether a macro of this name holds an assertion.
+    fn is_check(&self, name: &str) -> bool {
+        self.macros.get(name).is_some_and(|it| has_verb(&it.body))
     }
 
     fn branch(
@@ -208,6 +231,10 @@ impl Preprocessor<'_> {
             ))),
         }
     }
+}
+
+fn has_verb(tokens: &[Token]) -> bool {
+    tokens.iter().any(|token| Verb::of(token).is_some())
 }
 
 impl Macro {

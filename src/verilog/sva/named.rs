@@ -1,9 +1,13 @@
 //! Replaces instances of named properties and sequences by their bodies (IEEE 1800-2017, F.4.1).
 //!
-//! Bodies and arguments are put in parentheses, and a typed argument is cast to its type.
+//! Bodies and arguments are put in parentheses, and an argument is cast to the formal's type, or
+//! else to its own.
 
+use super::parser::temporal_operators;
 use crate::verilog::Error;
-use crate::verilog::source::{Declaration, Kind, Token, closing, fill, outermost, spell, split};
+use crate::verilog::source::{
+    Declaration, Kind, Token, closing, fill, outermost, spell, split, ungrouped,
+};
 
 /// How deeply instances may nest, which stops recursive properties.
 const MAX_NESTING: usize = 16;
@@ -119,12 +123,23 @@ fn instantiate(
         };
         let actual = actuals[formal].ok_or_else(mismatch)?;
         let template = match formals[formal].cast {
+            // The first arm fixes the width, and the second keeps the sign.
+            "%" if is_operation(actual) => "(1'b1 ? $signed(%) : (%))",
             "%" if !is_path(actual) => "(%)",
             cast => cast,
         };
-        body.extend(fill(template, &[actual], &token.place));
+        let copies = vec![actual; template.matches('%').count()];
+        body.extend(fill(template, &copies, &token.place));
     }
     Ok(body)
+}
+
+/// Whether an argument is an expression whose value could change if its context widened it.
+fn is_operation(tokens: &[Token]) -> bool {
+    let operators = ["+", "-", "*", "/", "%", "~", "&", "|", "^", "<", ">", "?"];
+    temporal_operators(tokens).next().is_none()
+        && !tokens.iter().any(|it| it.is_any(&["posedge", "negedge"]))
+        && outermost(ungrouped(tokens)).any(|(_, it)| it.is_any(&operators))
 }
 
 /// Whether an argument is one token or a name with selects. Such an argument may itself be

@@ -172,7 +172,7 @@ fn opens_repetition(tokens: &[Token]) -> bool {
     }
 }
 
-fn temporal_operators(tokens: &[Token]) -> impl Iterator<Item = &Token> {
+pub(super) fn temporal_operators(tokens: &[Token]) -> impl Iterator<Item = &Token> {
     let operators = tokens.iter().enumerate().filter(|&(position, token)| {
         token.is_any(&[
             "##",
