@@ -9,7 +9,7 @@ use std::sync::Mutex;
 
 use vmt::{Format, PropertyKind, System, Trace};
 
-use crate::circuit::Unsupported;
+use crate::circuit::{Layout, Unsupported};
 use crate::control::{Control, lock};
 use crate::evidence::{
     Certificate, Strengthening, WordCertificate, write_script, write_witness_circuit,
@@ -70,6 +70,8 @@ pub fn strengthen(
     if left.is_empty() {
         return Ok(strengthening);
     }
+    // Only a proof on bits can strengthen.
+    Layout::new(system, &left)?;
     let options = Options {
         engine: Engine::Ic3,
         depth: None,

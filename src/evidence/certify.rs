@@ -2,7 +2,7 @@
 //!
 //! Invariant: any bytes get an answer, and evidence is accepted only by replay or by proof.
 
-use vmt::{Format, System};
+use vmt::{Format, PropertyKind, System};
 
 use super::liveness::as_safety;
 use super::obligations::Obligations;
@@ -74,13 +74,30 @@ pub fn certify(
         return Ok(Shown::Proved(properties.to_vec()));
     }
     let circuit = |format| witness_circuit::read(evidence, text, format, model);
-    let (reduced, mut subject);
-    subject = model;
+    let prove = |subject: &System, observer| {
+        let obligations = Obligations::new(subject, properties, &observer)?;
+        obligations.solve(control)?;
+        if with_proofs {
+            obligations.solve_with_proofs()?;
+        }
+        Ok::<_, Refusal>(Shown::Proved(properties.to_vec()))
+    };
     let observer = match words[..] {
         _ if headed.starts_with(script::HEADER) => {
-            reduced = as_safety(model, properties)?;
-            subject = &reduced;
-            script::read(headed, subject)?
+            let with_monitors = |monitored: &[usize]| {
+                let subject = as_safety(model, monitored)?;
+                prove(&subject, script::read(headed, &subject)?)
+            };
+            // A script for the whole model also has the monitors of the properties not asked for.
+            let all: Vec<usize> = (0..model.properties.len()).collect();
+            let is_extra = |it: &usize| {
+                !matches!(model.properties[*it].kind, PropertyKind::Bad(_))
+                    && !properties.contains(it)
+            };
+            return with_monitors(properties).or_else(|refusal| match all.iter().any(is_extra) {
+                true => with_monitors(&all).map_err(|_| refusal),
+                false => Err(refusal),
+            });
         }
         ["aag", ..] => circuit(Format::AigerAscii)?,
         ["aig", ..] => circuit(Format::AigerBinary)?,
@@ -96,10 +113,5 @@ pub fn certify(
             return Ok(Shown::Violated(violations));
         }
     };
-    let obligations = Obligations::new(subject, properties, &observer)?;
-    obligations.solve(control)?;
-    if with_proofs {
-        obligations.solve_with_proofs()?;
-    }
-    Ok(Shown::Proved(properties.to_vec()))
+    prove(model, observer)
 }

@@ -158,3 +158,12 @@ fn dve_is_searched_explicitly_unless_another_engine_is_named() {
         assert_eq!([&explicit["verdict"], &symbolic["verdict"]], [verdict; 2]);
     }
 }
+
+#[test]
+fn a_certificate_of_all_properties_serves_for_one() {
+    let folder = Folder::with(&[("m.aag", "aag 1 0 1 0 0 1 0 2\n2 2 0\n2\n1\n1\n2\n2\n")]);
+    folder.expect("m.aag --certificate c.smt2", 0);
+    for property in ["b0", "j0", "j1"] {
+        folder.expect(&format!("certify m.aag c.smt2 --property {property}"), 0);
+    }
+}

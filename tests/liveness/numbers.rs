@@ -48,3 +48,30 @@ fn a_function_keeps_its_meaning_along_the_run() {
     assert_eq!(check("Int", initial, step, fixed)["verdict"], "safe");
     assert_eq!(check("Int", "true", step, fixed)["verdict"], "unsafe");
 }
+
+/// A model of a Boolean that starts true, and should end up true for good.
+fn with_next(next: &str) -> Folder {
+    let text = format!(
+        "(declare-fun f (Bool) Bool) (declare-fun n () Int) (declare-fun x () Bool)
+         (define-fun v () Bool (! x :next y)) (define-fun i () Bool (! x :init true))
+         (define-fun t () Bool (! (= y {next}) :trans true))
+         (define-fun p () Bool (! x :live-property 0))"
+    );
+    Folder::with(&[("m.vmt", &text)])
+}
+
+#[test]
+fn a_stored_lasso_through_a_function_is_confirmed_by_a_solver() {
+    let folder = with_next("(f x)");
+    folder.expect("m.vmt --witness w.json", 1);
+    folder.expect("certify m.vmt w.json", 0);
+    let other = with_next("(or x (f x))");
+    other.write("w.json", &folder.read("w.json"));
+    other.expect("certify m.vmt w.json", 1);
+}
+
+#[test]
+fn a_certificate_that_needs_numbers_is_refused() {
+    let text = with_next("(or x (> n 0))").expect("m.vmt --certificate c.smt2", 2);
+    assert!(text.contains("safe"), "{text}");
+}

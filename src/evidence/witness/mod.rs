@@ -12,6 +12,7 @@ use std::io::{self, Write};
 use rustc_hash::FxHashMap;
 use vmt::{Evaluator, Format, PropertyKind, Step, System, Term, Trace, Value};
 
+use super::liveness::{product, watch_product};
 use super::replay::replay_until;
 use super::word::{confirm, has_open_meanings};
 use super::{Refusal, Rejection, replay_lasso};
@@ -134,7 +135,11 @@ impl Claim {
         let check_one = |&property: &usize| {
             let trace = match &system.properties[property].kind {
                 &PropertyKind::Bad(bad) => confirm(system, bad, self.steps.len(), choice, control),
-                liveness => self.replay_loop(system, liveness, &choice, control),
+                liveness => {
+                    let replayed = self.replay_loop(system, liveness, &choice, control);
+                    let confirmed = || self.confirm_loop(system, liveness, &choice, control);
+                    replayed.or_else(|error| confirmed().unwrap_or(Err(error)))
+                }
             }?;
             // A solver may give a function another meaning than the witness had in mind.
             let compared = self.steps.iter().filter(|_| is_determined);
@@ -185,6 +190,28 @@ impl Claim {
             false => choice(step, variable),
         };
         replay_lasso(system, property, length + 1, start, choice, control)
+    }
+
+    /// Where meanings are open, a solver must find the fair loop again, in the product.
+    fn confirm_loop(
+        &self,
+        system: &System,
+        property: &PropertyKind,
+        choice: &dyn Fn(usize, Term) -> Value,
+        control: &Control,
+    ) -> Option<Result<Trace, Rejection>> {
+        let length = self.steps.len();
+        let start = self.loop_start.filter(|&start| start < length)?;
+        let mut product = product(system, property).ok()?;
+        let alarm = watch_product(&mut product).closes(&mut product.system);
+        let watched = product.with_bad([alarm]);
+        // `confirm` fixes only scalars, so the solver chooses for the monitors.
+        let choice = |step: usize, variable: Term| match variable.index() < system.terms.len() {
+            true => choice(if step == length { start } else { step }, variable),
+            false => Value::Uninterpreted(0),
+        };
+        (crate::smt::IS_AVAILABLE && has_open_meanings(&watched))
+            .then(|| confirm(&watched, alarm, length + 1, choice, control))
     }
 }
 

@@ -4,6 +4,9 @@
 //! functions, declared sorts, quantifiers and division by zero, a new solver must find the run again
 //! in the model as read, with the claimed values of the scalar variables.
 
+use std::sync::mpsc::channel;
+use std::time::Duration;
+
 use vmt::Operator::*;
 use vmt::{Sort, Step, System, Term, Terms, Trace, Value};
 
@@ -15,6 +18,8 @@ use crate::smt::{Choices, IS_AVAILABLE, Opaque, Runs, free_variables, restrict, 
 
 /// A warning must not hold back a verdict, so only models this small are searched for an early end.
 const LARGEST_UNROLLED: usize = 2000;
+/// Nor is any model searched for longer than this.
+const LONGEST_SEARCH: Duration = Duration::from_secs(2);
 
 /// Whether the values of the variables can fail to determine what the system does.
 pub fn has_open_meanings(system: &System) -> bool {
@@ -112,14 +117,22 @@ pub fn word_vacuity(system: &System, control: &Control) -> Result<Option<&'stati
     let can_end = !part.constraints.is_empty() || !part.guards.is_empty();
     let is_worth = |&(step, _): &(usize, &str)| can_end && step * cone.len() <= LARGEST_UNROLLED;
     let horizons = HORIZONS.into_iter().take(3).take_while(is_worth);
-    let reason = session(control, |session| {
-        let mut runs = Runs::new(session, part.clone(), Start::Initial, &Opaque::default());
-        for (step, reason) in [(0, NO_RUNS)].into_iter().chain(horizons) {
-            if !runs.exists(step, &[])? {
-                return Ok(Some(reason));
+    let (own, (is_working, end)) = (&Control::default(), channel::<()>());
+    let reason = std::thread::scope(|scope| {
+        let _is_working = is_working;
+        scope.spawn(move || {
+            _ = end.recv_timeout(LONGEST_SEARCH);
+            own.stop();
+        });
+        session(own, |session| {
+            let mut runs = Runs::new(session, part.clone(), Start::Initial, &Opaque::default());
+            for (step, reason) in [(0, NO_RUNS)].into_iter().chain(horizons) {
+                if !runs.exists(step, &[])? {
+                    return Ok(Some(reason));
+                }
             }
-        }
-        Ok(None)
+            Ok(None)
+        })
     });
     // Z3 not knowing is no reason to lose the verdict.
     reason.or_else(|_| control.checkpoint().map(|()| None))
