@@ -64,6 +64,8 @@ pub struct Abstraction {
     /// The new inputs and the cells, each with the term that it stands for.
     meanings: Vec<(Term, Term)>,
     extension: Extension,
+    /// That each remembered result is that of its operands. The meanings rest on it.
+    lemmas: Vec<Term>,
 }
 
 impl Abstraction {
@@ -77,6 +79,7 @@ impl Abstraction {
                 reads: BTreeMap::new(),
                 meanings: Vec::new(),
                 extension: Extension::default(),
+                lemmas: Vec::new(),
             },
             elements: FxHashMap::default(),
             cells: FxHashMap::default(),
@@ -101,6 +104,7 @@ impl Abstraction {
         {
             *term = meanings.apply(terms, *term);
         }
+        certificate.invariant.extend(&self.lemmas);
         (certificate.extension.history).extend(&self.extension.history);
         (certificate.extension.prophecies).extend(&self.extension.prophecies);
         certificate
@@ -266,7 +270,11 @@ impl Builder<'_> {
                 self.delay(operands[0], left),
                 self.delay(operands[1], right),
             ];
-            known.push((earlier, self.delay(term, result)));
+            let remembered = self.delay(term, result);
+            let recomputed = self.terms().build(operator, &earlier);
+            let lemma = self.terms().equal(remembered, recomputed);
+            self.abstraction.lemmas.push(lemma);
+            known.push((earlier, remembered));
         }
         for &partner in cut.partners.iter().rev() {
             let terms = &self.abstraction.system.terms;

@@ -78,6 +78,12 @@ fn is_violated(model: &System) -> bool {
     }
 }
 
+#[test]
+fn a_certificate_says_what_an_operator_remembers() {
+    let system = vmt::random::system(3_574_457_769_098_698_970, 6);
+    assert!(!is_violated(&restrict(&system, &[0], &[])));
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 4 * config().cases, ..config() })]
 
