@@ -31,7 +31,7 @@ fn owcty_agrees_with_a_search_for_components() {
 #[test]
 fn formulas_have_one_verdict_with_and_without_reduction() {
     let mut reduced = 0;
-    for (seed, mut random) in cases(150) {
+    for (seed, mut random) in cases(300) {
         let text = match seed % 3 {
             0 => generate::model(&mut random, false),
             _ => generate::loose_model(&mut random),
