@@ -5,6 +5,7 @@
 //!
 //! Waldspurger and Weihl, "Stride Scheduling", 1995.
 
+use std::sync::mpsc::channel;
 use std::thread::{Builder, Scope};
 use std::time::{Duration, Instant};
 
@@ -155,12 +156,23 @@ impl<'scope, 'env, Role> Scheduler<'scope, 'env, Role> {
             worker.control.resume();
             if let Some(work) = worker.unstarted.take() {
                 let control = worker.control.clone();
-                let thread = Builder::new().stack_size(STACK_BYTES);
-                (thread.spawn_scoped(self.scope, move || work(control)))
-                    .expect("a thread can start");
+                start(self.scope, move || work(control));
             }
         }
     }
+}
+
+/// Dropping its handle detaches a thread, and glibc can crash if the thread ends during that call.
+/// So the work waits until the handle is gone.
+fn start<'scope>(scope: &'scope Scope<'scope, '_>, work: impl FnOnce() + Send + 'scope) {
+    let (is_attached, detachment) = channel::<()>();
+    let thread = Builder::new().stack_size(STACK_BYTES);
+    let handle = thread.spawn_scoped(scope, move || {
+        _ = detachment.recv();
+        work();
+    });
+    drop(handle.expect("a thread can start"));
+    drop(is_attached);
 }
 
 impl<Role> Drop for Scheduler<'_, '_, Role> {
