@@ -31,14 +31,6 @@ fn what_yosys_would_misread_is_refused() {
         ("logic v = 0, w = a;", "depend on the signal `a`"),
         ("wire w = !a; initial x = w;", "depend on the signal `w`"),
         (
-            "logic n; not (n, a); logic w = n;",
-            "depend on the signal `n`",
-        ),
-        (
-            "initial x = 0; always @(posedge clk) x <= !x; logic w = x;",
-            "depend on the signal `x`",
-        ),
-        (
             "default disable iff (b); if (1) begin wire b = !a; assert property (@(posedge clk) a); end",
             "an inner block hides this `b`",
         ),
@@ -212,5 +204,23 @@ fn an_assertion_that_a_macro_hides_in_an_ifdef_is_noted() {
         );
         let notes = load(&source, &Options::default()).unwrap().notes;
         assert!(notes.iter().any(|it| it.contains("`ifdef")), "{notes:?}");
+    }
+}
+
+#[test]
+fn read_verilog_is_not_given_an_initial_value_that_changes() {
+    let options = Options {
+        reader: Some(Reader::ReadVerilog),
+        ..Options::default()
+    };
+    for items in [
+        "logic x; not (x, a);",
+        "reg x; initial x = 0; always @(posedge clk) x <= !x;",
+    ] {
+        let source = format!(
+            "module t(input clk, a); {items} logic w = x; assert property (w == x); endmodule"
+        );
+        let error = load(&source, &options).unwrap_err();
+        assert!(error.contains("depend on the signal `x`"), "{error}");
     }
 }
