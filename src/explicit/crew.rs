@@ -71,7 +71,6 @@ impl<'space> Crew<'space> {
         let mut workers: Vec<Worker> = (0..threads).map(worker).collect();
         let seed = site.options.seed.wrapping_add(site.cluster.rank() as u64);
         workers[0].tuner = (setting.is_online).then(|| Online::new(ranks, threads, seed));
-        let weights = setting.weights.as_deref();
         Ok(Crew {
             space,
             site,
@@ -80,7 +79,9 @@ impl<'space> Crew<'space> {
             sightings: Vec::new(),
             self_loop: None,
             owners: setting.ranks,
-            partition: (ranks > 1).then(|| Partition::new(space, setting.ranks, weights)),
+            partition: (ranks > 1)
+                .then(|| Partition::new(space, setting, site.control))
+                .transpose()?,
             pace: Pace {
                 buffer_bytes: setting.buffer_bytes.into(),
                 transitions: 0.into(),
@@ -110,7 +111,10 @@ impl<'space> Crew<'space> {
     pub fn alone(&mut self, key: u64) -> Frontier {
         let is_own = self.partition.as_ref().is_none_or(|partition| {
             let record = self.workers[0].expander.export(&[key]);
-            let owner = partition.owner(&record[..self.space.words], self.space.location_of(key));
+            let owner = partition.owner(
+                partition.portion.digest(&record),
+                self.space.location_of(key),
+            );
             owner == self.site.cluster.rank()
         });
         Frontier {
@@ -277,9 +281,7 @@ impl<'space> Crew<'space> {
         let read = |words: Vec<u64>| {
             let (numbers, records) = words[1..].split_at(words[0] as usize);
             let (numbers, mut states) = (numbers.to_vec(), Vec::new());
-            self.workers[0]
-                .expander
-                .import(records, None, &mut states)?;
+            self.workers[0].expander.import(records, &mut states)?;
             Ok(News { numbers, states })
         };
         all.into_iter().map(read).collect()

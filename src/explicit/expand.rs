@@ -3,7 +3,11 @@
 //! The edges of a state depend on that state alone, and come in a fixed order. Parallel arcs of the
 //! automaton give one edge, but each counts as a transition, as in the published figures.
 
+mod routing;
+
 use std::iter::repeat_n;
+
+pub(super) use routing::Routes;
 
 use super::Error;
 use super::ample::NO_GROUP;
@@ -19,8 +23,6 @@ const STUTTER: u64 = u64::MAX;
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Edge {
     pub source: u64,
-    /// That of the source in its batch.
-    pub position: usize,
     pub target: u64,
     /// Whether it can be part of an accepting cycle.
     pub may_accept: bool,
@@ -49,7 +51,6 @@ pub(super) struct Sighting {
 #[derive(Clone, Copy)]
 struct Fan {
     source: u64,
-    position: usize,
     choice: u64,
     arc: Arc,
     /// Positions among the records.
@@ -70,6 +71,11 @@ pub(super) struct Expander<'space> {
     record_count: usize,
     roots: Vec<u64>,
     fans: Vec<Fan>,
+    drafts: Vec<routing::Draft>,
+    /// By record, what picks its rank.
+    digests: Vec<u64>,
+    /// The records that this rank must fold, as bits.
+    wanted: Vec<u64>,
     conditions: Vec<u64>,
     /// The watched conditions that this expander has not yet seen, as bits.
     unseen: Vec<u64>,
@@ -98,6 +104,9 @@ impl<'space> Expander<'space> {
             record_count: 0,
             roots: Vec::new(),
             fans: Vec::new(),
+            drafts: Vec::new(),
+            digests: Vec::new(),
+            wanted: Vec::new(),
             conditions: secluded(repeat_n(0, space.native.condition_words)),
             unseen: secluded(unseen),
             sightings: Vec::new(),
@@ -113,18 +122,24 @@ impl<'space> Expander<'space> {
         keys: &[u64],
         mut visit: impl FnMut(Edge),
     ) -> Result<(), Error> {
-        self.run::<ONLY_CYCLIC, true>(keys, |edge, _| visit(edge))
+        self.run::<ONLY_CYCLIC>(keys, |this| this.flush(&mut visit))
     }
 
     /// The same, but leaves the tree as it is: the target of an edge is only its tag, and comes with
     /// the words of its state.
-    #[inline]
-    pub fn expand_unfolded<const ONLY_CYCLIC: bool>(
+    pub fn expand_unfolded(
         &mut self,
         keys: &[u64],
-        visit: impl FnMut(Edge, &[u64]),
+        mut visit: impl FnMut(Edge, &[u64]),
     ) -> Result<(), Error> {
-        self.run::<ONLY_CYCLIC, false>(keys, visit)
+        self.run::<false>(keys, |this| {
+            let (space, records) = (this.space, &this.records);
+            this.record_count = 0;
+            for_each_edge(space, &mut this.fans, records, |edge, record| {
+                visit(edge, &records[record * (space.words + 1)..][..space.words])
+            });
+            Ok(())
+        })
     }
 
     /// For each key a record that means the same on every rank: the state's words, and then its tag.
@@ -140,19 +155,13 @@ impl<'space> Expander<'space> {
         records.flatten().collect()
     }
 
-    /// Sets `keys` to those of the records, each with its [`Table::COUNTED`]. If they are successors
-    /// of the last batch, `sources` has their positions in it.
+    /// Sets `keys` to those of the records, each with its [`Table::COUNTED`].
     #[inline]
-    pub fn import(
-        &mut self,
-        records: &[u64],
-        sources: Option<&[u32]>,
-        keys: &mut Vec<u64>,
-    ) -> Result<(), Error> {
+    pub fn import(&mut self, records: &[u64], keys: &mut Vec<u64>) -> Result<(), Error> {
         let Space {
             words, tag_bits, ..
         } = *self.space;
-        self.folder.fold(records, sources, keys)?;
+        self.folder.fold(records, None, &[], keys)?;
         for (key, record) in keys.iter_mut().zip(records.chunks_exact(words + 1)) {
             *key = *key << tag_bits | record[words] & (Table::COUNTED | mask(tag_bits));
         }
@@ -166,11 +175,12 @@ impl<'space> Expander<'space> {
         self.folder.unfold(&mut self.states);
     }
 
+    /// `flush` must take the records and the fans that have gathered.
     #[inline]
-    fn run<const ONLY_CYCLIC: bool, const FOLDS: bool>(
+    fn run<const ONLY_CYCLIC: bool>(
         &mut self,
         keys: &[u64],
-        mut visit: impl FnMut(Edge, &[u64]),
+        mut flush: impl FnMut(&mut Self) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let space = self.space;
         self.unfold(keys);
@@ -179,11 +189,11 @@ impl<'space> Expander<'space> {
             for choice in 0..space.choices[usize::from(is_later)] {
                 self.step::<ONLY_CYCLIC>(position, key, choice);
                 if self.record_count >= BATCH {
-                    self.flush::<FOLDS>(&mut visit)?;
+                    flush(self)?;
                 }
             }
         }
-        self.flush::<FOLDS>(&mut visit)
+        flush(self)
     }
 
     #[inline(always)]
@@ -224,7 +234,6 @@ impl<'space> Expander<'space> {
                 if count > 0 && last_target.replace(arc.target) != Some(arc.target) {
                     self.fans.push(Fan {
                         source: key,
-                        position,
                         choice,
                         arc,
                         start,
@@ -260,51 +269,49 @@ impl<'space> Expander<'space> {
     }
 
     #[inline]
-    fn flush<const FOLDS: bool>(
-        &mut self,
-        visit: &mut impl FnMut(Edge, &[u64]),
-    ) -> Result<(), Error> {
-        let (space, stride) = (self.space, self.space.words + 1);
-        let count = std::mem::take(&mut self.record_count);
-        let records = &self.records[..count * stride];
-        if FOLDS {
-            self.folder
-                .fold(records, Some(&self.sources[..count]), &mut self.roots)?;
-        } else {
-            self.roots.clear();
-            self.roots.resize(count, 0);
-        }
-        for fan in self.fans.drain(..) {
-            let has_levels = space.fairness_count > 0 && fan.arc.may_accept;
-            for (record, root) in (fan.start..).zip(&self.roots[fan.start..fan.end]) {
-                let command = || {
-                    let command = records[record * stride + space.words];
-                    (command != STUTTER).then_some(command as usize)
-                };
-                let mut tag = u64::from(fan.arc.target);
-                if has_levels {
-                    let met = fan.met | command().map_or(0, |command| space.served[command]);
-                    tag |= next_level(space, fan.source, met) << space.location_bits;
-                }
-                let edge = Edge {
-                    source: fan.source,
-                    position: fan.position,
-                    target: root << space.tag_bits | tag,
-                    may_accept: fan.arc.may_accept,
-                    choice: fan.choice,
-                    command: command(),
-                };
-                visit(
-                    edge,
-                    if FOLDS {
-                        &[]
-                    } else {
-                        &records[record * stride..][..space.words]
-                    },
-                );
-            }
-        }
+    fn flush(&mut self, visit: &mut impl FnMut(Edge)) -> Result<(), Error> {
+        let (space, count) = (self.space, std::mem::take(&mut self.record_count));
+        let records = &self.records[..count * (space.words + 1)];
+        (self.folder).fold(records, Some(&self.sources[..count]), &[], &mut self.roots)?;
+        let roots = &self.roots[..];
+        for_each_edge(space, &mut self.fans, records, |mut edge, record| {
+            edge.target |= roots[record] << space.tag_bits;
+            visit(edge)
+        });
         Ok(())
+    }
+}
+
+/// Uses up the fans. The target of each edge is only its tag, and comes with the position of its record.
+#[inline(always)]
+fn for_each_edge(
+    space: &Space,
+    fans: &mut Vec<Fan>,
+    records: &[u64],
+    mut visit: impl FnMut(Edge, usize),
+) {
+    let stride = space.words + 1;
+    for fan in fans.drain(..) {
+        let has_levels = space.fairness_count > 0 && fan.arc.may_accept;
+        for record in fan.start..fan.end {
+            let command = || {
+                let command = records[record * stride + space.words];
+                (command != STUTTER).then_some(command as usize)
+            };
+            let mut tag = u64::from(fan.arc.target);
+            if has_levels {
+                let met = fan.met | command().map_or(0, |command| space.served[command]);
+                tag |= next_level(space, fan.source, met) << space.location_bits;
+            }
+            let edge = Edge {
+                source: fan.source,
+                target: tag,
+                may_accept: fan.arc.may_accept,
+                choice: fan.choice,
+                command: command(),
+            };
+            visit(edge, record);
+        }
     }
 }
 

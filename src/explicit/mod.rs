@@ -23,6 +23,7 @@ mod cycle;
 mod expand;
 mod frontier;
 mod layout;
+mod locality;
 mod model;
 mod native;
 mod nested;
@@ -47,7 +48,7 @@ use std::sync::{Mutex, OnceLock};
 
 use vmt::Trace;
 
-use crate::control::{Control, Stopped, lock};
+use crate::control::{Control, Stopped, all_cores, lock};
 use cluster::{Cause, Cluster, Failure};
 pub use model::Model;
 pub use statistics::{Statistics, Tally};
@@ -68,7 +69,7 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Self {
         Self {
-            jobs: std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
+            jobs: all_cores(),
             seed: 0,
             depth: None,
             exhaustive: false,

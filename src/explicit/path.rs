@@ -75,14 +75,12 @@ fn predecessor(crew: &mut Crew, level: &Chunks, target: u64) -> Result<u64, Erro
         let mut found = None;
         while let Some(chunk) = take().filter(|_| !is_over.load(Relaxed)) {
             control.checkpoint()?;
-            worker
-                .expander
-                .expand_unfolded::<false>(chunk, |edge, words| {
-                    if words[0] == state[0] && edge.target == tag && words == state {
-                        found = Some(edge.source);
-                        is_over.store(true, Relaxed);
-                    }
-                })?;
+            worker.expander.expand_unfolded(chunk, |edge, words| {
+                if words[0] == state[0] && edge.target == tag && words == state {
+                    found = Some(edge.source);
+                    is_over.store(true, Relaxed);
+                }
+            })?;
         }
         Ok(found)
     })?;

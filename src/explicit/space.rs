@@ -209,7 +209,7 @@ impl Space {
         let layout = Layout::new(terms, program, &domains, room);
         let tree = Tree::new(layout.words(), room)?;
         let mut roots = Vec::new();
-        Folder::new(&tree).fold(&[&layout.initial[..], &[0]].concat(), None, &mut roots)?;
+        Folder::new(&tree).fold(&[&layout.initial[..], &[0]].concat(), None, &[], &mut roots)?;
         let has_rule = |&number: &usize| {
             deadlocks.contains(&number)
                 || rules

@@ -12,7 +12,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::time::Duration;
 
 use super::cluster::{Cluster, Waiter};
-use super::expand::{BATCH, Expander};
+use super::expand::{BATCH, Expander, Routes};
 use super::frontier::{CHUNK, Chunks};
 use super::partition::Partition;
 use super::space::Space;
@@ -25,8 +25,6 @@ use crate::control::{Control, lock};
 const OVERFULL: usize = 1 << 18;
 /// At this size of a mailbox, its keeper is busy, and a thread delivers for itself.
 const FULL_MAILBOX: usize = 1 << 14;
-/// In a record that stays on its rank, the position of its source lies this far up the last word.
-const SOURCE_SHIFT: u32 = 48;
 
 /// What a level does with the edges of its frontier.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -72,7 +70,6 @@ pub(super) struct Worker<'space> {
     outboxes: Vec<Vec<u64>>,
     /// Scratch space for records on their way into the outboxes of the shards.
     messages: Vec<u64>,
-    sources: Vec<u32>,
     pub next: Chunks,
     /// An accepting state with an edge to itself.
     pub self_loop: Option<u64>,
@@ -91,7 +88,6 @@ impl<'space> Worker<'space> {
             number,
             outboxes: secluded(repeat_n(Vec::new(), shards + ranks)),
             messages: Vec::new(),
-            sources: Vec::new(),
             next: Chunks::default(),
             self_loop: None,
             tuner: None,
@@ -160,6 +156,7 @@ impl<'space> Worker<'space> {
         let (shards, rank) = (table.shards.len(), level.cluster.rank());
         if space.words == 1 {
             // Such a state is its own key, on every rank.
+            let digest = partition.portion.digester(1);
             return self.expander.expand::<ONLY_CYCLIC>(keys, |edge| {
                 look_for_loop(edge.source, edge.target);
                 let (word, location) = (
@@ -167,35 +164,24 @@ impl<'space> Worker<'space> {
                     space.location_of(edge.target),
                 );
                 let (owner, shard) = (
-                    partition.owner(&[word], location),
+                    partition.owner(digest(&[word]), location),
                     table.shard_of(edge.target),
                 );
                 let outbox = select_unpredictable(owner == rank, shard, shards + owner);
                 outboxes[outbox].push(edge.message());
             });
         }
-        // Only its owner folds a state, so that each rank's tree holds just what its own states need.
-        self.expander
-            .expand_unfolded::<ONLY_CYCLIC>(keys, |edge, words| {
-                let owner = partition.owner(words, space.location_of(edge.target));
-                let last = edge.message() | (edge.position as u64) << SOURCE_SHIFT;
-                outboxes[shards + owner].extend(words.iter().copied().chain([last]));
-            })?;
-        let (own_shards, own_records) = outboxes.split_at_mut(shards);
-        for records in own_records[rank].chunks(BATCH * (space.words + 1)) {
-            let lasts = records.iter().skip(space.words).step_by(space.words + 1);
-            let sources = lasts.map(|last| ((last & !Table::COUNTED) >> SOURCE_SHIFT) as u32);
-            self.sources.clear();
-            self.sources.extend(sources);
-            (self.expander).import(records, Some(&self.sources), &mut self.messages)?;
-            for (&message, &source) in self.messages.iter().zip(&self.sources) {
-                let key = message & !Table::COUNTED;
-                look_for_loop(keys[source as usize], key);
-                own_shards[table.shard_of(key)].push(message);
-            }
-        }
-        own_records[rank].clear();
-        Ok(())
+        let (own, outboxes) = outboxes.split_at_mut(shards);
+        let routes = Routes {
+            partition,
+            rank,
+            outboxes,
+        };
+        (self.expander).expand_among::<ONLY_CYCLIC>(keys, routes, |source, message| {
+            let key = message & !Table::COUNTED;
+            look_for_loop(source, key);
+            own[table.shard_of(key)].push(message);
+        })
     }
 
     /// Sends every full parcel, and the others too if these are the last.
@@ -243,7 +229,7 @@ impl<'space> Worker<'space> {
             for records in parcel.chunks(BATCH * (words + 1)) {
                 let mut messages = records;
                 if words > 1 {
-                    self.expander.import(records, None, &mut self.messages)?;
+                    self.expander.import(records, &mut self.messages)?;
                     messages = &self.messages;
                 }
                 for &message in messages {

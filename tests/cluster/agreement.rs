@@ -29,6 +29,7 @@ fn compare(model: &Model, exhaustive: bool, random: &mut Rng, context: &str) -> 
     let components = alone.statistics.component_states().len();
     let weights = (0..components).map(|_| random.u64(..4)).collect();
     let partitions = [
+        Partitioning::Local,
         Partitioning::Hash,
         Partitioning::Even,
         Partitioning::Measured,

@@ -183,7 +183,7 @@ fn a_slow_rank_is_not_flooded() {
     );
     let peak = peak.load(Relaxed);
     assert!(
-        (1 << 19..5 << 18).contains(&peak),
+        (1 << 17..5 << 16).contains(&peak),
         "{peak} words were on their way"
     );
 }

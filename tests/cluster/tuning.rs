@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use latchkey::explicit::{Method, Partitioning, Profile, Report, Tuning};
+use latchkey::explicit::{Method, Partitioning, Profile, Report, Tuning, check};
 
 use crate::{check_all, counters, model, options};
 
@@ -36,6 +36,11 @@ fn holdings(report: &Report) -> Vec<Vec<bool>> {
         .collect()
 }
 
+fn crossing(report: &Report) -> u64 {
+    let ranks = report.statistics.ranks.iter();
+    ranks.map(|it| it.cross_transitions).sum()
+}
+
 fn is_balanced(report: &Report) -> bool {
     let ranks = &report.statistics.ranks;
     let fair = report.states / ranks.len() as u64;
@@ -58,13 +63,6 @@ fn components_get_their_own_ranks_and_share_one_when_they_must() {
         [&by_hash, &measured, &weighted].map(is_balanced),
         [true, true, false]
     );
-    let crossing = |it: &Report| -> u64 {
-        it.statistics
-            .ranks
-            .iter()
-            .map(|it| it.cross_transitions)
-            .sum()
-    };
     assert!(crossing(&even) < crossing(&by_hash));
 }
 
@@ -124,5 +122,24 @@ fn a_saved_profile_gives_the_shares_of_the_whole_run() {
         ("{", "["),
     ] {
         assert!(Profile::read(&text.replace(old, new)).is_err(), "{new}");
+    }
+}
+
+/// Hashing the whole state would send every second edge to the other rank.
+#[test]
+fn most_edges_stay_on_their_rank_and_the_ranks_stay_balanced() {
+    for is_wide in [false, true] {
+        let text = counters(9, 4, is_wide, true);
+        let model = model(&text);
+        let alone = check(&model, &options(1, true)).unwrap();
+        for report in check_all(&model, &options(1, true), 2, &Tuning::default()) {
+            let report = report.unwrap();
+            assert_eq!(
+                (report.states, report.transitions),
+                (alone.states, alone.transitions)
+            );
+            let share = crossing(&report) as f64 / report.transitions as f64;
+            assert!(share < 0.4 && is_balanced(&report), "{share} cross");
+        }
     }
 }

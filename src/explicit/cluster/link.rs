@@ -22,7 +22,7 @@ const GOODBYE: u64 = 4;
 
 /// The windows to all other ranks together, in words. It lets a rank work on while another pauses
 /// to grow its table.
-const WINDOWS: usize = 1 << 20;
+const WINDOWS: usize = 1 << 18;
 const LEAST_WINDOW: usize = 1 << 14;
 
 pub(super) struct Link {

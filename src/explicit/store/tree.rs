@@ -126,11 +126,13 @@ impl<'tree> Folder<'tree> {
     }
 
     /// Sets `roots` to those of the records, given the position of each one's source. Records with no
-    /// sources are compared with their neighbours, which are often their siblings.
+    /// sources are compared with their neighbours, which are often their siblings. With sources, a
+    /// record whose bit in `wanted` is there and clear is left out, and gets its source's root.
     pub fn fold(
         &mut self,
         records: &[u64],
         sources: Option<&[u32]>,
+        wanted: &[u64],
         roots: &mut Vec<u64>,
     ) -> Result<(), Error> {
         let (stride, bits) = (self.tree.words + 1, self.tree.bits);
@@ -142,6 +144,9 @@ impl<'tree> Folder<'tree> {
             match *node {
                 Node::Leaf(word) => {
                     column.compare(records.chunks_exact(stride).map(|it| it[word]), sources);
+                    for (changes, wanted) in column.changes.iter_mut().zip(wanted) {
+                        *changes &= wanted;
+                    }
                     let request = |record| {
                         self.requests
                             .push((record, records[record * stride + word]))

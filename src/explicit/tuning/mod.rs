@@ -49,6 +49,9 @@ pub enum Method {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Partitioning {
+    /// By a hash of the part of the state that fewest steps change. This is the default.
+    Local,
+    /// By a hash of the whole state.
     Hash,
     /// Hash-on-SCC, with as many ranks for one component as for another.
     Even,
@@ -67,6 +70,9 @@ pub struct Setting {
     pub is_online: bool,
     /// By component under Hash-on-SCC, and absent under the partition by hash.
     pub weights: Option<Vec<u64>>,
+    /// Whether only part of a state may be hashed.
+    #[serde(rename = "local")]
+    pub is_local: bool,
     pub ranks: usize,
 }
 
@@ -94,6 +100,7 @@ impl Tuning {
             buffer_bytes: (self.buffer_bytes).map_or(default_buffer_bytes(started), usize::from),
             is_online: self.method == Method::Online && self.buffer_bytes.is_none(),
             weights: None,
+            is_local: matches!(self.partition, None | Some(Partitioning::Local)),
             ranks: self.ranks.map_or(started, usize::from),
         };
         if setting.ranks > started {
@@ -103,7 +110,7 @@ impl Tuning {
             )));
         }
         setting.weights = match &self.partition {
-            None | Some(Partitioning::Hash) => None,
+            None | Some(Partitioning::Local | Partitioning::Hash) => None,
             Some(Partitioning::Measured) if setting.ranks > 1 && components > 1 => {
                 Some(profile::measure_shares(space, site, &setting)?)
             }

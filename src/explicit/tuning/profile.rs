@@ -91,7 +91,7 @@ fn rivals(
         }
     }
     if tuning.partition.is_none() && default.ranks > 1 && space.component_count > 1 {
-        vary(&|it| it.weights = Some(Vec::new()));
+        vary(&|it| (it.weights, it.is_local) = (Some(Vec::new()), false));
     }
     if tuning.ranks.is_none() && default.ranks > 1 {
         vary(&|it| it.ranks = default.ranks.div_ceil(2));
@@ -160,7 +160,7 @@ fn combine(trials: &[Trial], winners: &[usize]) -> Setting {
         } else if setting.ranks != default.ranks {
             best.ranks = setting.ranks;
         } else if setting.weights != default.weights {
-            best.weights.clone_from(&setting.weights);
+            (best.weights, best.is_local) = (setting.weights.clone(), setting.is_local);
         }
     }
     best

@@ -18,7 +18,7 @@ const PROFILE_TIME: Duration = Duration::from_secs(10);
 #[group(id = "cluster")]
 #[command(next_help_heading = "Clusters and tuning, as in `mpirun -n 8 verify MODEL`")]
 pub struct Arguments {
-    /// How states are spread over the ranks [default: hash]
+    /// How states are spread over the ranks [default: local]
     #[arg(long, value_enum)]
     partition: Option<PartitionName>,
     /// For scc, the ranks of each component: even, measured, or weights such as 3,1 [default: measured]
@@ -49,7 +49,9 @@ pub struct Arguments {
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum PartitionName {
-    /// By a hash of the state
+    /// By a hash of part of the state, so that most steps stay on their rank
+    Local,
+    /// By a hash of the whole state
     Hash,
     /// Hash-on-SCC: each component of the property's automaton has ranks of its own
     Scc,
@@ -114,7 +116,10 @@ impl Arguments {
             (Some(MethodName::Off) | None, _) => Method::Off,
         };
         let partition = match (self.partition, self.shares.clone()) {
-            (Some(PartitionName::Hash), Some(_)) => bail!("--shares is for --partition scc"),
+            (Some(PartitionName::Local), None) => Some(Partitioning::Local),
+            (Some(PartitionName::Local | PartitionName::Hash), Some(_)) => {
+                bail!("--shares is for --partition scc")
+            }
             (Some(PartitionName::Hash), None) => Some(Partitioning::Hash),
             (Some(PartitionName::Scc), None) => Some(Partitioning::Measured),
             (_, shares) => shares,

@@ -9,6 +9,7 @@ use crate::explicit::{Setting, Statistics, Tally, Trial};
 fn describe(setting: &Setting) -> String {
     let partition = match &setting.weights {
         Some(weights) => format!("scc with shares {}", weights.iter().join(",")),
+        None if setting.is_local => "local".to_owned(),
         None => "hash".to_owned(),
     };
     let buffer = match setting.is_online {
