@@ -14,8 +14,8 @@ use crate::closure::{self, Outcome as Standing};
 use crate::coherence::protocol::Protocol;
 use crate::control::{Control, lock};
 
-/// So many tests without a gain start the first round. Each later one waits four times as long.
-const STALL: usize = 2;
+/// By round, the tests without a gain that start it.
+const STALLS: [usize; ROUNDS as usize] = [1, 8, 32, 128, 512];
 /// The action under which a failing directed test enters the report.
 const ACTION: &str = "directed test";
 
@@ -45,8 +45,10 @@ pub fn close(
             return;
         }
         let (progress, is_open) = (&campaign.progress, !lock(ledger).open().is_empty());
-        let has_stalled =
-            progress.tests - progress.last_gain.max(last_round) >= STALL << (2 * round);
+        let barren = progress.tests - progress.last_gain.max(last_round);
+        let has_stalled = STALLS
+            .get(round as usize)
+            .is_some_and(|&stall| barren >= stall);
         let is_due = match has_run {
             true => has_stalled && (is_open || round <= LAST_PATROL),
             false => is_open || round == 0,

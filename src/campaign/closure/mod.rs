@@ -1,8 +1,8 @@
 //! Closes the coverage of a protocol: each pair that random tests miss gets a directed test, or a
 //! proof that no test can meet it.
 //!
-//! [`seeds`] projects traces onto a slice, [`search`] looks for holes and failures from there,
-//! [`staging`] makes a test of each path, and [`proofs`] picks the proofs to try. The rounds are
+//! [`seeds`] projects traces onto a slice, [`walk`] and [`search`] look for holes and failures from
+//! there, [`staging`] makes a test of each path, and [`proofs`] picks the proofs to try. The rounds are
 //! those of [`closure`](crate::closure), and [`conduct`] fits them between the batches of a campaign.
 //!
 //! Invariant: effort is counted in states, so the same tests give the same result.
@@ -13,6 +13,7 @@ mod proofs;
 mod search;
 mod seeds;
 mod staging;
+mod walk;
 
 use fastrand::Rng;
 use itertools::Itertools;
@@ -122,6 +123,11 @@ impl<'a> Closer<'a> {
         Ok(())
     }
 
+    /// Whether this round has given up on staging paths to a pair.
+    fn has_flopped(&self, pair: usize, round: u32) -> bool {
+        self.flops[pair] >= FLOPS << round
+    }
+
     fn rehearse(&mut self, path: &Path) -> Option<(SavedTest, Run, Coverage)> {
         let (protocol, machine) = (self.slice.protocol, &self.setting.machine);
         let (test, schedule) = staging::stage(
@@ -168,12 +174,13 @@ impl Subject for Closer<'_> {
             let mut projection = Projection::new(&self.slice, &mut self.tree, variables);
             saved.run(self.slice.protocol, &mut projection);
         }
-        if round <= LAST_PATROL {
-            self.patrol(round, ledger)?;
-        }
         // The first proofs are cheap, and no search is then spent on the pairs that they rule out.
         if round == 0 {
             self.prove(round, ledger)?;
+        }
+        self.roam(round, ledger)?;
+        if round <= LAST_PATROL {
+            self.patrol(round, ledger)?;
         }
         Ok(Seeds {
             candidates: (0..self.tree.count()).collect(),
@@ -204,7 +211,7 @@ impl Subject for Closer<'_> {
         let start = self.tree.state(&self.slice, seed);
         let mut search = search::explore(&self.slice, &start, points, budget);
         for (pair, path) in &mut search.paths {
-            match pair.is_some_and(|pair| self.flops[pair] >= FLOPS << round) {
+            match pair.is_some_and(|pair| self.has_flopped(pair, round)) {
                 true => path.packets.clear(),
                 false => drop(path.packets.splice(..0, self.tree.path(seed))),
             }
@@ -224,8 +231,13 @@ impl Subject for Closer<'_> {
         let long = path.clone();
         path.shorten(&self.slice);
         let mut tries = std::iter::repeat_n(&path, REHEARSALS).chain([&long]);
-        let Some((saved, run, coverage)) = tries.find_map(|path| self.rehearse(path)) else {
-            path.goal.pair().inspect(|&pair| self.flops[pair] += 1);
+        let staged = tries.find_map(|path| self.rehearse(path));
+        // A test that fails before it gets to its pair is a flop too.
+        let is_missed = |&pair: &usize| staged.as_ref().is_none_or(|one| one.2.hits(pair) == 0);
+        if let Some(pair) = path.goal.pair().filter(is_missed) {
+            self.flops[pair] += 1;
+        }
+        let Some((saved, run, coverage)) = staged else {
             return Ok(None);
         };
         let is_new = |failure: &Failure| self.failures.iter().all(|one| one.1 != *failure);
@@ -236,7 +248,7 @@ impl Subject for Closer<'_> {
             }
         }
         if path.goal != Goal::Failure {
-            self.tree.add_path(&self.slice, &path.packets);
+            self.tree.add_path(&self.slice, RESET, &path.packets);
         }
         Ok(Some((saved, coverage.met_points().collect())))
     }

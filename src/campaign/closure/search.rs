@@ -40,13 +40,13 @@ pub struct Path {
 
 /// The pair that an offer meets, and the state after it. A stall leaves none, and a failure no pair.
 #[expect(clippy::large_enum_variant, reason = "it is never stored")]
-enum Step {
+pub enum Step {
     Meets(PairId, Option<State>),
     Fails,
     Waits,
 }
 
-fn step(slice: &Slice, state: &State, packet: &Packet) -> Step {
+pub fn step(slice: &Slice, state: &State, packet: &Packet) -> Step {
     match slice.effect(state, packet) {
         Effect::Stalls(pair) => Step::Meets(pair, None),
         Effect::Fires {

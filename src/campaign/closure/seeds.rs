@@ -69,9 +69,9 @@ impl Tree {
         path
     }
 
-    /// Adds the states along a path from reset.
-    pub fn add_path(&mut self, slice: &Slice, path: &[Packet]) {
-        let mut at = (RESET, slice.initial());
+    /// Adds the states along a path from a seed.
+    pub fn add_path(&mut self, slice: &Slice, seed: usize, path: &[Packet]) {
+        let mut at = (seed, self.state(slice, seed));
         for packet in path {
             self.advance(slice, &mut at, packet);
         }
