@@ -3,6 +3,7 @@
 //! Invariant: every long loop calls [`Control::checkpoint`], so a paused engine keeps its whole
 //! state on its own stack and resumes where it was, and a stopped one unwinds with [`Stopped`].
 
+use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicI8, AtomicU8, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -101,6 +102,11 @@ impl Control {
             self.0.changed.notify_all();
         }
     }
+}
+
+/// The default number of threads.
+pub(crate) fn all_cores() -> NonZeroUsize {
+    std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN)
 }
 
 /// Locks `mutex` even if a holder panicked: one engine's crash must not take the others along.

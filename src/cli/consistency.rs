@@ -18,25 +18,12 @@ pub struct Arguments {
     /// Traces in Axe's format, or - for standard input
     trace: PathBuf,
     #[arg(long, value_enum, ignore_case = true)]
-    model: ModelName,
+    model: Model,
     /// Do not explain violations on standard error
     #[arg(long)]
     quiet: bool,
     #[command(flatten)]
     limits: Limits,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum, Serialize)]
-#[serde(rename_all = "lowercase")]
-enum ModelName {
-    /// Sequential consistency
-    Sc,
-    /// Total store order
-    Tso,
-    /// Partial store order
-    Pso,
-    /// Weak memory order
-    Wmo,
 }
 
 #[derive(Serialize)]
@@ -145,12 +132,7 @@ impl Listener<miette::Result<Verdict>> for Heard {
 }
 
 pub fn run(arguments: Arguments, json: bool) -> miette::Result<u8> {
-    let model = match arguments.model {
-        ModelName::Sc => Model::Sc,
-        ModelName::Tso => Model::Tso,
-        ModelName::Pso => Model::Pso,
-        ModelName::Wmo => Model::Wmo,
-    };
+    let model = arguments.model;
     let mut heard = Heard {
         is_printing: !json,
         is_explaining: !json && !arguments.quiet,

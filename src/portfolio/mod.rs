@@ -20,7 +20,7 @@ use std::num::NonZeroUsize;
 use vmt::{PropertyKind, System};
 
 use crate::circuit::Unsupported;
-use crate::control::Control;
+use crate::control::{Control, all_cores};
 use crate::symbolic::Board;
 pub use liveness::Method;
 pub use plan::Engine;
@@ -49,7 +49,7 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             engine: Engine::Auto,
-            jobs: std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
+            jobs: all_cores(),
             depth: None,
             seed: 0,
             check: true,

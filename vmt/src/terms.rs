@@ -118,6 +118,16 @@ impl Terms {
         (node.operator == Operator::Constant).then(|| &self.values[node.start as usize])
     }
 
+    /// The divisor of an integer or real division, whose result SMT-LIB leaves open if that is zero.
+    pub fn divisor(&self, term: Term) -> Option<Term> {
+        match (self.operator(term), self.operands(term)) {
+            (Operator::Divide | Operator::IntegerDivide | Operator::Modulo, &[_, divisor]) => {
+                Some(divisor)
+            }
+            _ => None,
+        }
+    }
+
     /// The name of a variable. Every variable has one, but two may share it.
     pub fn name(&self, term: Term) -> Option<&str> {
         let node = self.nodes[term.index()];

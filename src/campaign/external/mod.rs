@@ -17,10 +17,10 @@ use serde_json::json;
 
 pub use player::play;
 pub use process::{Conversation, Partner, Silence};
-pub use trace::TraceModel;
 
 use super::races::Predecessors;
 use super::{Error, Evidence, Failing, Finding, Outcome, Plan, Trouble};
+use crate::coherence::consistency::Model;
 use crate::coherence::simulator::Delays;
 use crate::coherence::test::{Operation, Test};
 use crate::control::lock;
@@ -35,7 +35,7 @@ pub struct Settings {
     pub command: String,
     /// The sets of its last-level cache, for which `k` chooses addresses.
     pub sets: u32,
-    pub model: TraceModel,
+    pub model: Model,
     /// How long a test may take. It is no part of what a resumed campaign must repeat.
     #[serde(skip)]
     pub patience: Duration,

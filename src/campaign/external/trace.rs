@@ -1,20 +1,9 @@
 //! Judges the Axe trace that a user's simulator returns for a test.
 
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
 
 use crate::coherence::consistency::{self, AxeReader, Model};
 use crate::coherence::test::Test;
-
-/// The memory model that the traces must obey.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub enum TraceModel {
-    Sc,
-    Tso,
-    Pso,
-    Wmo,
-}
 
 pub(super) enum Verdict {
     /// By operation number, one more than the number of the store that it read, or zero.
@@ -23,7 +12,7 @@ pub(super) enum Verdict {
 }
 
 /// It is an error if the text is not one whole trace of this test.
-pub(super) fn judge(text: &str, test: &Test, model: TraceModel) -> Result<Verdict, String> {
+pub(super) fn judge(text: &str, test: &Test, model: Model) -> Result<Verdict, String> {
     let mut reader = AxeReader::default();
     reader.keeps_strays = true;
     let mut traces: Vec<_> = text.lines().map(|line| reader.line(line)).collect();
@@ -49,12 +38,6 @@ pub(super) fn judge(text: &str, test: &Test, model: TraceModel) -> Result<Verdic
     if let Some(stray) = &axe.stray {
         return Ok(Verdict::Forbidden(format!("trace:{stray}")));
     }
-    let model = match model {
-        TraceModel::Sc => Model::Sc,
-        TraceModel::Tso => Model::Tso,
-        TraceModel::Pso => Model::Pso,
-        TraceModel::Wmo => Model::Wmo,
-    };
     let Err(violation) = consistency::check(&axe.trace, model) else {
         let sources = accesses.iter().map(|access| access.source);
         let values = sources.map(|source| source.map_or(0, |store| store + 1));

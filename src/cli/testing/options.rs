@@ -8,12 +8,14 @@ use clap::builder::{PossibleValue, PossibleValuesParser};
 use itertools::Itertools;
 use miette::miette;
 
-use crate::campaign::external::{self, TraceModel};
+use crate::campaign::external;
 use crate::campaign::{Settings, Space, directors};
 use crate::cli::values::{parse_jobs, parse_patience, up_to};
+use crate::coherence::consistency::Model;
 use crate::coherence::protocol::Geometry;
 use crate::coherence::simulator::{CoreModel, Machine};
 use crate::coherence::test::{MAX_CORES, MAX_VARIABLES};
+use crate::control::all_cores;
 
 /// Keeps the operations and the graph edges of a test within 32-bit numbers.
 const MAX_LENGTH: usize = 1 << 28;
@@ -47,7 +49,7 @@ pub struct Design {
     simulator: Option<String>,
     /// The memory model that its traces must obey [default: as --model]
     #[arg(long, value_name = "MODEL", requires = "simulator", ignore_case = true)]
-    simulator_model: Option<TraceModel>,
+    simulator_model: Option<Model>,
     /// The sets of its last-level cache
     #[arg(long, value_name = "N", default_value = "4096", requires = "simulator")]
     simulator_sets: NonZeroU32,
@@ -148,8 +150,8 @@ impl Setting {
     pub fn settings(&self, director: &str) -> Settings {
         let design = &self.design;
         let (model, trace_model) = match design.model {
-            CoreModelName::Sc => (CoreModel::Sc, TraceModel::Sc),
-            CoreModelName::Tso => (CoreModel::Tso, TraceModel::Tso),
+            CoreModelName::Sc => (CoreModel::Sc, Model::Sc),
+            CoreModelName::Tso => (CoreModel::Tso, Model::Tso),
         };
         let simulator = |command| external::Settings {
             command,
@@ -179,8 +181,7 @@ impl Setting {
 
 impl Jobs {
     pub fn count(self) -> usize {
-        let cores = || std::thread::available_parallelism().ok();
-        self.jobs.or_else(cores).map_or(1, NonZeroUsize::get)
+        self.jobs.unwrap_or_else(all_cores).get()
     }
 
     pub fn pool(self) -> miette::Result<rayon::ThreadPool> {

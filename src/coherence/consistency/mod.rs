@@ -13,13 +13,16 @@ mod inference;
 mod program_order;
 mod search;
 
+use serde::{Deserialize, Serialize};
+
 pub use axe::{AxeReader, AxeTrace};
 pub use explain::{Link, Relation, Violation};
 
 use graph::{Graph, Reason};
 
 /// Which of a thread's operations stay in order. Each allows all that the one before it does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
 pub enum Model {
     /// Sequential consistency: all of them.
     Sc,

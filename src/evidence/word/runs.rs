@@ -7,7 +7,7 @@
 use std::sync::mpsc::channel;
 use std::time::Duration;
 
-use vmt::Operator::*;
+use vmt::Operator::{Apply, Equal};
 use vmt::{Sort, Step, System, Term, Terms, Trace, Value};
 
 use crate::circuit::Start;
@@ -95,13 +95,11 @@ fn is_open(terms: &Terms, term: Term) -> bool {
     layers.any(|sort| {
         is_declared(sort)
             || matches!(sort, Sort::Array(array) if is_declared(terms.index_sort(array)))
-    }) || match (terms.operator(term), terms.operands(term)) {
-        (Divide | IntegerDivide | Modulo, &[_, divisor]) => {
-            let zero = Value::zero(terms, terms.sort(divisor));
-            terms.value(divisor).is_none_or(|value| *value == zero)
-        }
-        (operator, _) => matches!(operator, Apply(_)) || operator.is_binder(),
-    }
+    }) || terms.divisor(term).is_some_and(|divisor| {
+        let zero = Value::zero(terms, terms.sort(divisor));
+        terms.value(divisor).is_none_or(|value| *value == zero)
+    }) || matches!(terms.operator(term), Apply(_))
+        || terms.operator(term).is_binder()
 }
 
 /// As [`vacuity`](crate::evidence::vacuity), for a model that cannot be blasted.

@@ -96,13 +96,8 @@ pub fn write_horn(system: &System, output: &mut dyn Write) -> io::Result<()> {
 
 fn may_divide_by_zero(system: &System) -> bool {
     let (terms, mut evaluator) = (&system.terms, Evaluator::new(&system.terms));
-    let divisor = |term| match (terms.operator(term), terms.operands(term)) {
-        (Operator::Divide | Operator::IntegerDivide | Operator::Modulo, &[_, divisor]) => {
-            Some(divisor)
-        }
-        _ => None,
-    };
-    let mut divisors = terms.cone(system.roots()).into_iter().filter_map(divisor);
+    let cone = terms.cone(system.roots());
+    let mut divisors = cone.into_iter().filter_map(|term| terms.divisor(term));
     divisors.any(|divisor| {
         let zero = Value::zero(terms, terms.sort(divisor));
         !evaluator.evaluate(divisor).is_ok_and(|value| value != zero)
