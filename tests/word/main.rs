@@ -9,14 +9,23 @@ mod commands;
 mod numbers;
 
 use std::num::NonZeroUsize;
+use std::sync::Mutex;
+use std::sync::mpsc::channel;
+use std::time::Duration;
 
 use latchkey::control::Control;
 use latchkey::evidence::{Shown, certify, write_word_script};
 use latchkey::followup::word_certificate;
-use latchkey::portfolio::{Engine, Options, Proof, Strategy, Verdict, WordStrategy, check};
+use latchkey::portfolio::{
+    Engine, Event, Options, Outcome, Proof, Request, Strategy, Verdict, WordStrategy,
+};
+use latchkey::symbolic::Board;
 use proptest::prelude::*;
 use vmt::random::{MAX_SIZE, brute_force, relational_vmt};
 use vmt::{Format, System};
+
+/// Thousands of times what a case takes.
+const PATIENCE: Duration = Duration::from_secs(60);
 
 const PROVERS: [WordStrategy; 4] = [
     WordStrategy::Predicates,
@@ -41,6 +50,33 @@ fn assert_certifies(system: &System, property: usize, proof: &Proof) {
     assert_eq!(shown, Ok(Shown::Proved(vec![property])));
 }
 
+/// Z3 can stay for ever in one query on constant arrays with few indices. That counts as giving up.
+fn check_for_a_while(system: &System, options: &Options) -> Vec<Option<Outcome>> {
+    let properties: Vec<usize> = (0..system.properties.len()).collect();
+    let (control, outcomes) = (
+        &Control::default(),
+        Mutex::new(vec![None; properties.len()]),
+    );
+    let request = Request {
+        system,
+        properties: &properties,
+        options,
+        board: &Board::new(properties.len()),
+        control,
+        observer: &|event| match event {
+            Event::Decided(position, outcome) => outcomes.lock().unwrap()[position] = Some(outcome),
+            Event::Crashed(message) => panic!("{message}"),
+        },
+    };
+    let (is_working, end) = channel::<()>();
+    std::thread::scope(|scope| {
+        let _is_working = is_working;
+        scope.spawn(move || end.recv_timeout(PATIENCE).inspect_err(|_| control.stop()));
+        request.run().unwrap();
+    });
+    outcomes.into_inner().unwrap()
+}
+
 /// Every answer must agree with `depths`. Returns whether every property got one.
 fn agrees(
     system: &System,
@@ -55,7 +91,7 @@ fn agrees(
         depth,
         ..Options::default()
     };
-    let outcomes = check(system, &options).unwrap();
+    let outcomes = check_for_a_while(system, &options);
     for (property, (outcome, &expected)) in outcomes.iter().zip(depths).enumerate() {
         match outcome.as_ref().map(|outcome| &outcome.verdict) {
             None => assert!(
