@@ -52,6 +52,64 @@ fn what_yosys_would_misread_is_refused() {
     }
 }
 
+/// Each of these would make `y` follow `x`, and so pass.
+#[test]
+fn no_initial_value_follows_a_signal_however_that_is_driven() {
+    let counting = "reg x = 0; always @(posedge clk) x <= !x;";
+    let options = Options {
+        reader: Some(Reader::ReadVerilog),
+        ..Options::default()
+    };
+    for (driver, copy) in [
+        ("flag x; s u(.clk(clk), .x(x));", "logic y = x;"),
+        ("reg x; s u(clk, x);", "logic y = x;"),
+        ("reg x; s u(.clk, .x);", "logic y = x;"),
+        ("reg x; s u(.*);", "logic y = x;"),
+        ("s u(clk, x);", "logic y = x;"),
+        ("reg x; not (x, clk);", "logic y = x;"),
+        (
+            "reg x = 0; task flip; x <= !x; endtask always @(posedge clk) flip;",
+            "logic y = x;",
+        ),
+        (
+            "reg x = 0; task flip(inout v); v = !v; endtask always @(posedge clk) flip(x);",
+            "logic y = x;",
+        ),
+        (counting, "reg y; initial if (x) y = 1; else y = 0;"),
+        (
+            counting,
+            "reg y; initial case (x) 0: y = 0; 1: y = 1; endcase",
+        ),
+        (counting, "reg y; task copy; y = x; endtask initial copy;"),
+        (
+            counting,
+            "reg y; task copy(input v); y = v; endtask initial copy(x);",
+        ),
+        (
+            counting,
+            "function f(input v); f = g(v); endfunction function g(input v); g = x; endfunction logic y = f(0);",
+        ),
+    ] {
+        let source = format!(
+            "typedef logic flag; module s(input clk, output reg x = 0); always @(posedge clk) x <= !x; endmodule
+             module t(input clk); {driver} {copy} assert property (y == x); endmodule"
+        );
+        let error = load(&source, &options).map(drop).expect_err(&source);
+        assert!(error.contains("cannot depend on the signal"), "{error}");
+    }
+    let source = "module s #(parameter W = 1) (input [1:0] v); endmodule
+        module t #(parameter START = 1) (input clk, a);
+          localparam ONE = 1; typedef enum logic [1:0] {IDLE, BUSY} mode;
+          function [1:0] twice(input [1:0] a); twice = a + a; endfunction
+          s #(.W(START)) u(ONE), v(BUSY), w(twice(ONE));
+          reg [1:0] m[0:1]; reg [1:0] p = START, q = BUSY, r = twice(ONE); integer i;
+          initial for (i = 0; i < 2; i = i + 1) if (START) m[i] = i;
+          for (genvar g = 0; g < 1; g = g + 1) begin s u(g); reg k = g; end
+          holds: assert property (p == 1 && q == 1 && r == 2 && m[a] == a);
+        endmodule";
+    expect_labels(&load(source, &options).unwrap(), 1, &options);
+}
+
 #[test]
 fn their_harmless_neighbours_are_read() {
     expect(

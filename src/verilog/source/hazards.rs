@@ -5,27 +5,23 @@
 
 use std::collections::HashSet;
 
+use super::initial;
 use super::lexer::{Kind, Token};
 use super::outline::{Context, Outline, Process, Verb};
-use super::tokens::{closing, outermost, split, ungrouped};
+use super::tokens::{closing, outermost, split};
 use crate::verilog::Error;
 use crate::verilog::sva::Parsed;
 
 /// The functions whose arguments are read before a clock edge (IEEE 1800-2017, 16.9.3).
 const SAMPLING: &[&str] = &["$past", "$rose", "$fell", "$stable", "$changed"];
 
-/// The keywords that begin a continuous assignment, or a declaration that may hold one.
-const CONTINUOUS: &[&str] = &[
-    "assign", "wire", "uwire", "wand", "wor", "tri", "input", "inout", "output",
-];
-
 /// An assignment to one variable, or to a part of it.
-struct Write<'t> {
-    name: &'t Token,
+pub struct Write<'t> {
+    pub name: &'t Token,
     is_blocking: bool,
     /// The position of its statement.
     position: usize,
-    context: Context,
+    pub context: Context,
 }
 
 /// Refuses what no front end reads rightly. Gives what only `read_verilog` would misread.
@@ -36,11 +32,11 @@ pub fn find(tokens: &[Token], outline: &Outline) -> Result<Option<Error>, Error>
     let writes = writes(outline);
     refuse_assumptions_in_functions(outline)?;
     refuse_late_samples(outline, &writes)?;
-    Ok(overtaking(outline, &writes).or_else(|| changing_initial_value(outline, &writes)))
+    Ok(overtaking(outline, &writes).or_else(|| initial::changing_value(tokens, outline, &writes)))
 }
 
 /// The two sides of an assignment, and whether it is blocking.
-fn sides(statement: &[Token]) -> Option<(&[Token], &[Token], bool)> {
+pub fn sides(statement: &[Token]) -> Option<(&[Token], &[Token], bool)> {
     let (position, operator) =
         outermost(statement).find(|(_, token)| token.is_any(&["=", "<=", "++", "--"]))?;
     let (left, right) = (&statement[..position], &statement[position + 1..]);
@@ -49,7 +45,7 @@ fn sides(statement: &[Token]) -> Option<(&[Token], &[Token], bool)> {
 }
 
 /// The names in an expression, without those of members.
-fn names(tokens: &[Token]) -> impl Iterator<Item = &Token> {
+pub fn names(tokens: &[Token]) -> impl Iterator<Item = &Token> {
     let follows_dot = |position: usize| position > 0 && tokens[position - 1].is(".");
     let words = tokens.iter().enumerate();
     let words = words.filter(move |&(at, token)| token.kind == Kind::Word && !follows_dot(at));
@@ -57,7 +53,7 @@ fn names(tokens: &[Token]) -> impl Iterator<Item = &Token> {
 }
 
 /// The names in an expression that no square brackets enclose.
-fn unindexed(tokens: &[Token]) -> impl Iterator<Item = &Token> {
+pub fn unindexed(tokens: &[Token]) -> impl Iterator<Item = &Token> {
     let mut depth = 0;
     let runs = tokens.split_inclusive(|token| token.is_any(&["[", "]"]));
     let outside = runs.filter(move |run| {
@@ -70,7 +66,7 @@ fn unindexed(tokens: &[Token]) -> impl Iterator<Item = &Token> {
 }
 
 /// The name that each item of a list declares or assigns.
-fn declared(list: &[Token]) -> impl Iterator<Item = &Token> {
+pub fn declared(list: &[Token]) -> impl Iterator<Item = &Token> {
     let items = split(list, ",").into_iter();
     items.filter_map(|item| unindexed(sides(item).map_or(item, |(left, ..)| left)).last())
 }
@@ -207,59 +203,5 @@ fn overtaking(outline: &Outline, writes: &[Write]) -> Option<Error> {
     };
     let name = writes.iter().find(overtakes)?.name;
     let cause = format!("`{}` is assigned with `=` after `<=`", name.text);
-    Some(name.place.error(cause))
-}
-
-/// `read_verilog` takes `logic y = a;` and `initial y = a;` for continuous assignments.
-fn changing_initial_value(outline: &Outline, writes: &[Write]) -> Option<Error> {
-    let mut changing: HashSet<(Option<usize>, &str)> = HashSet::new();
-    let mut initialised = HashSet::new();
-    for write in writes {
-        let key = (write.context.module, &*write.name.text);
-        match write.context.process {
-            Some(Process::Initial) => initialised.insert(key),
-            Some(Process::Always) => changing.insert(key),
-            _ => false,
-        };
-    }
-    for (number, owner) in outline.modules.iter().enumerate() {
-        let ports = declared(ungrouped(owner.ports)).map(|name| (Some(number), &*name.text));
-        changing.extend(ports);
-    }
-    let items = outline
-        .steps
-        .iter()
-        .filter(|it| it.context.process.is_none());
-    // A `logic` without a value may be driven by an instance.
-    let is_driven =
-        |it: &[Token]| it[0].is_any(CONTINUOUS) || it[0].is("logic") && sides(it).is_none();
-    for item in items.filter(|item| is_driven(item.tokens)) {
-        changing.extend(declared(item.tokens).map(|name| (item.context.module, &*name.text)));
-    }
-    let mut initial_values = outline
-        .steps
-        .iter()
-        .filter(|step| match step.context.process {
-            None => {
-                let is_constant = step.tokens[0].is_any(&["parameter", "localparam", "defparam"]);
-                !is_constant && !step.tokens[0].is_any(CONTINUOUS)
-            }
-            process => process == Some(Process::Initial),
-        });
-    let name = initial_values.find_map(|step| {
-        let values = split(step.tokens, ",").into_iter().filter_map(sides);
-        let is_measure = |value: &[Token]| value.iter().any(|it| it.is_any(&["$bits", "$size"]));
-        let values = values.filter(|(_, value, _)| !is_measure(value));
-        let changes = |name: &&Token| {
-            let key = (step.context.module, &*name.text);
-            changing.contains(&key)
-                && !(step.context.process.is_some() && initialised.contains(&key))
-        };
-        values.flat_map(|(_, value, _)| names(value)).find(changes)
-    })?;
-    let cause = format!(
-        "an initial value cannot depend on the signal `{}`; is `assign` or `wire` meant?",
-        name.text
-    );
     Some(name.place.error(cause))
 }

@@ -8,6 +8,7 @@ mod dialect;
 mod hazards;
 mod hierarchy;
 mod indices;
+mod initial;
 mod lexer;
 mod listing;
 mod lower;
