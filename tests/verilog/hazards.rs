@@ -75,6 +75,8 @@ fn no_initial_value_follows_a_signal_however_that_is_driven() {
             "reg x = 0; task flip(inout v); v = !v; endtask always @(posedge clk) flip(x);",
             "logic y = x;",
         ),
+        (counting, "logic y = x + $bits(x) - 1;"),
+        (counting, "logic y = $bits(x) - 1 + x;"),
         (counting, "reg y; initial if (x) y = 1; else y = 0;"),
         (
             counting,
@@ -102,7 +104,7 @@ fn no_initial_value_follows_a_signal_however_that_is_driven() {
           localparam ONE = 1; typedef enum logic [1:0] {IDLE, BUSY} mode;
           function [1:0] twice(input [1:0] a); twice = a + a; endfunction
           s #(.W(START)) u(ONE), v(BUSY), w(twice(ONE));
-          reg [1:0] m[0:1]; reg [1:0] p = START, q = BUSY, r = twice(ONE); integer i;
+          reg [1:0] m[0:1]; reg [1:0] p = START * $bits(a), q = BUSY, r = twice(ONE); integer i;
           initial for (i = 0; i < 2; i = i + 1) if (START) m[i] = i;
           for (genvar g = 0; g < 1; g = g + 1) begin s u(g); reg k = g; end
           holds: assert property (p == 1 && q == 1 && r == 2 && m[a] == a);

@@ -9,7 +9,7 @@ use std::collections::HashSet;
 use super::hazards::{Write, declared, names, sides, unindexed};
 use super::lexer::{Kind, Token};
 use super::outline::{Outline, Process, Step};
-use super::tokens::{outermost, split, ungrouped};
+use super::tokens::{closing, outermost, split, ungrouped};
 use crate::verilog::Error;
 
 /// The keywords that begin a continuous assignment, or a declaration that may hold one.
@@ -73,10 +73,17 @@ pub fn changing_value(tokens: &[Token], outline: &Outline, writes: &[Write]) -> 
     Some(name.place.error(cause))
 }
 
-/// The names whose values an expression needs. One that takes a measure is trusted to need none.
-fn operands(value: &[Token]) -> impl Iterator<Item = &Token> {
-    let is_measure = value.iter().any(|it| it.is_any(&["$bits", "$size"]));
-    names(value).filter(move |_| !is_measure)
+/// The names whose values an expression needs, which leaves out those that it only measures.
+fn operands(mut value: &[Token]) -> impl Iterator<Item = &Token> {
+    let mut parts = Vec::new();
+    while let Some(at) = value.iter().position(|it| it.is_any(&["$bits", "$size"]))
+        && value.get(at + 1).is_some_and(|it| it.is("("))
+        && let Ok(close) = closing(value, at + 1)
+    {
+        parts.push(&value[..at]);
+        value = &value[close + 1..];
+    }
+    parts.into_iter().chain([value]).flat_map(names)
 }
 
 /// What a statement, a call or a condition reads.
