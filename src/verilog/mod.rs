@@ -182,8 +182,7 @@ pub fn in_source(system: &System, variable: Term) -> Option<(&str, Term)> {
 
 /// Reads a design. It has at least one assertion, unless the options waive that.
 pub fn load(options: &Options) -> Result<Design, Error> {
-    let lowered = source::lower(options)?;
-    let elaboration = yosys::elaborate(&lowered, options)?;
+    let (lowered, elaboration) = yosys::elaborate(options)?;
     let netlist = netlist::read(&elaboration, &lowered.counters)?;
     let mut design = model::build(&netlist, &lowered, options)?;
     let has_assertion = (design.origins.iter()).any(|origin| origin.role == Role::Assertion);

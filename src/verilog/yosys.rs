@@ -11,14 +11,13 @@ use std::time::Instant;
 
 use wait_timeout::ChildExt;
 
-use super::source::{Listing, Lowered};
+use super::source::{Listing, Lowered, Token, lower};
 use super::{Error, Options, Reader};
 use crate::process::Guard;
 
-/// Buffers keep the two sides of each assignment apart, so that conflicting drivers stay visible.
-const FLATTEN: &str = "proc -noopt -norom; setattr -unset keep_hierarchy; \
-                       setattr -mod -unset keep_hierarchy; insbuf; flatten; \
-                       write_json netlist.json";
+const PROCEDURES: &str = "proc -noopt -norom";
+const FLATTEN: &str = "setattr -unset keep_hierarchy; setattr -mod -unset keep_hierarchy; \
+                       flatten; write_json netlist.json";
 
 const SLANG: &str = "read_slang --threads 1 --no-proc --ignore-timing --allow-use-before-declare \
                      --relax-enum-conversions --unroll-limit 1000000";
@@ -43,19 +42,16 @@ impl Reader {
     }
 }
 
-pub fn elaborate(lowered: &Lowered, options: &Options) -> Result<Elaboration, Error> {
+pub fn elaborate(options: &Options) -> Result<(Lowered, Elaboration), Error> {
     let mut refusals = Vec::new();
     for reader in [Reader::Slang, Reader::ReadVerilog] {
         if options.reader.is_some_and(|chosen| chosen != reader) {
             continue;
         }
-        let outcome = match lowered.needs.iter().find(|(needed, _)| *needed != reader) {
-            Some((needed, construct)) => Err(Error::Yosys(format!(
-                "{construct} needs the {} front end",
-                needed.name()
-            ))),
-            None => read(lowered, reader, options),
-        };
+        let outcome = lower(options, reader).and_then(|lowered| {
+            let elaboration = read(&lowered, options)?;
+            Ok((lowered, elaboration))
+        });
         match outcome {
             Err(Error::Yosys(messages)) => {
                 let lines = messages.lines();
@@ -68,11 +64,17 @@ pub fn elaborate(lowered: &Lowered, options: &Options) -> Result<Elaboration, Er
 }
 
 /// Only a netlist tells which arrays become registers, so a design that has some is read twice.
-fn read(lowered: &Lowered, reader: Reader, options: &Options) -> Result<Elaboration, Error> {
+fn read(lowered: &Lowered, options: &Options) -> Result<Elaboration, Error> {
+    if let Some((needed, construct)) = lowered.needs.iter().find(|it| it.0 != lowered.reader) {
+        let needed = needed.name();
+        return Err(Error::Yosys(format!(
+            "{construct} needs the {needed} front end"
+        )));
+    }
     let mut guarded = BTreeSet::new();
     loop {
-        let listing = lowered.listing(reader, &guarded)?;
-        let elaboration = run(listing, &lowered.top, reader, options)?;
+        let listing = lowered.listing(&guarded)?;
+        let elaboration = run(listing, lowered, options)?;
         let converted = converted(&String::from_utf8_lossy(&elaboration.json));
         if converted.is_subset(&guarded) {
             return Ok(elaboration);
@@ -92,23 +94,15 @@ fn converted(netlist: &str) -> BTreeSet<String> {
     names.collect()
 }
 
-fn run(
-    listing: Listing,
-    top: &str,
-    reader: Reader,
-    options: &Options,
-) -> Result<Elaboration, Error> {
-    let (folder, file) = (tempfile::tempdir()?, Listing::FILE);
-    fs::write(folder.path().join(file), &listing.text)?;
-    let read = match reader {
-        Reader::Slang => format!("{SLANG} --top {top} {file}"),
-        Reader::ReadVerilog => format!("{READ_VERILOG} {file}"),
-    };
-    let script = format!("{read}; hierarchy -check -top {top}; {FLATTEN}");
+fn run(listing: Listing, lowered: &Lowered, options: &Options) -> Result<Elaboration, Error> {
+    let folder = tempfile::tempdir()?;
+    fs::write(folder.path().join(Listing::FILE), &listing.text)?;
+    let script = script(lowered.reader, &lowered.top);
     let (succeeded, log) = execute(&script, folder.path(), options)?;
     if !succeeded {
         return Err(Error::Yosys(listing.translate(&complaints(&log))));
     }
+    refuse_narrow_connections(&log, lowered)?;
     let implicit = log.lines().filter_map(|line| {
         let (_, rest) = line.split_once("Identifier `")?;
         let (name, _) = rest.split_once("' is implicitly declared")?;
@@ -118,8 +112,51 @@ fn run(
         json: fs::read(folder.path().join("netlist.json"))?,
         implicit: implicit.collect(),
         listing,
-        notes: vec![format!("read by Yosys with {}", reader.name())],
+        notes: vec![format!("read by Yosys with {}", lowered.reader.name())],
     })
+}
+
+/// `read_verilog` computes a connection at its own width, and only then extends it to the port's.
+fn refuse_narrow_connections(log: &str, lowered: &Lowered) -> Result<(), Error> {
+    let extended = log.lines().filter_map(|line| {
+        let (path, widths) = line
+            .split_once("Resizing cell port ")?
+            .1
+            .rsplit_once(" from ")?;
+        let (from, to) = widths.strip_suffix(" bits.")?.split_once(" bits to ")?;
+        let (instance, port) = path.rsplit_once('.')?;
+        let instance = instance.rsplit('.').next()?.split('[').next()?;
+        (from.parse::<u32>().ok()? < to.parse().ok()?).then_some((instance, port))
+    });
+    for (instance, port) in extended {
+        let is = |token: &Token, name| token.text.trim_start_matches('\\') == name;
+        let mut own = (lowered.connections.iter()).filter(|it| is(&it.instance, instance));
+        if let Some(found) = own.find(|it| it.port.as_ref().is_none_or(|it| is(it, port))) {
+            let cause = format!(
+                "the port `{port}` of `{instance}` is wider than the expression connected to it, \
+                 which needs the slang front end; assign that to a wire of the port's width"
+            );
+            return Err(Error::Yosys(found.instance.place.error(cause).to_string()));
+        }
+    }
+    Ok(())
+}
+
+/// Buffers keep the two sides of each assignment apart, so that conflicting drivers stay visible.
+/// For `read_verilog` each `always` is converted first, and so the cells of the rest can be marked.
+fn script(reader: Reader, top: &str) -> String {
+    let (file, always, initial) = (Listing::FILE, Listing::ALWAYS, Listing::INITIAL);
+    let hierarchy = format!("hierarchy -check -top {top}");
+    match reader {
+        Reader::Slang => {
+            format!("{SLANG} --top {top} {file}; {hierarchy}; {PROCEDURES}; insbuf; {FLATTEN}")
+        }
+        Reader::ReadVerilog => format!(
+            "{READ_VERILOG} {file}; {hierarchy}; \
+             {PROCEDURES} a:{always}; insbuf; setattr -set {always} 1 c:*; \
+             {PROCEDURES}; insbuf; setattr -set {initial} 1 c:* a:{always} %d; {FLATTEN}"
+        ),
+    }
 }
 
 /// Whether the script succeeded, and all that Yosys said.

@@ -28,8 +28,19 @@ fn what_yosys_would_misread_is_refused() {
             "always @(posedge clk) begin if (b) x <= a; x = 0; end",
             "`x` is assigned with `=` after",
         ),
+        (
+            "function f(input v); begin x = v; f = v; end endfunction always @(posedge clk) y <= a && f(b);",
+            "`f` checks something or assigns outside itself",
+        ),
+        (
+            "function f(input v); begin assert (v); f = v; end endfunction function g(input v); g = f(v); endfunction wire w = a ? g(a) : 0;",
+            "`g` checks something",
+        ),
         ("logic v = 0, w = a;", "depend on the signal `a`"),
-        ("wire w = !a; initial x = w;", "depend on the signal `w`"),
+        (
+            "wire w = !a; reg v; initial v = w;",
+            "depend on the signal `a`",
+        ),
         (
             "default disable iff (b); if (1) begin wire b = !a; assert property (@(posedge clk) a); end",
             "an inner block hides this `b`",
@@ -72,9 +83,16 @@ fn no_initial_value_follows_a_signal_however_that_is_driven() {
             "logic y = x;",
         ),
         (
-            "reg x = 0; task flip(inout v); v = !v; endtask always @(posedge clk) flip(x);",
+            "reg x = 0; task flip(output v); v = !x; endtask always @(posedge clk) flip(x);",
             "logic y = x;",
         ),
+        ("logic x, v; assign {x, v} = {2{clk}};", "logic y = x;"),
+        ("(* anyseq *) reg x;", "logic y = x;"),
+        (
+            "if (1) begin : g reg v = 0; always @(posedge clk) v <= !v; end wire x = g.v;",
+            "logic y = g.v;",
+        ),
+        (counting, "reg y; initial if (x) y = 1;"),
         (counting, "logic y = x + $bits(x) - 1;"),
         (counting, "logic y = $bits(x) - 1 + x;"),
         (counting, "reg y; initial if (x) y = 1; else y = 0;"),
@@ -89,7 +107,7 @@ fn no_initial_value_follows_a_signal_however_that_is_driven() {
         ),
         (
             counting,
-            "function f(input v); f = g(v); endfunction function g(input v); g = x; endfunction logic y = f(0);",
+            "function f(input v); f = g(v); endfunction function g(input v); g = v; endfunction logic y = f(x);",
         ),
     ] {
         let source = format!(
@@ -97,7 +115,7 @@ fn no_initial_value_follows_a_signal_however_that_is_driven() {
              module t(input clk); {driver} {copy} assert property (y == x); endmodule"
         );
         let error = load(&source, &options).map(drop).expect_err(&source);
-        assert!(error.contains("cannot depend on the signal"), "{error}");
+        assert!(error.contains("`y` has an initial value"), "{error}");
     }
     let source = "module s #(parameter W = 1) (input [1:0] v); endmodule
         module t #(parameter START = 1) (input clk, a);
@@ -107,9 +125,12 @@ fn no_initial_value_follows_a_signal_however_that_is_driven() {
           reg [1:0] m[0:1]; reg [1:0] p = START * $bits(a), q = BUSY, r = twice(ONE); integer i;
           initial for (i = 0; i < 2; i = i + 1) if (START) m[i] = i;
           for (genvar g = 0; g < 1; g = g + 1) begin s u(g); reg k = g; end
+          reg both = 0; always @* both = a; reg comb; always_comb comb = a; reg copy = p[0];
+          (* anyconst *) reg frozen; reg thawed = frozen;
+          holds_neighbours: assert property (both == comb && copy && thawed == frozen);
           holds: assert property (p == 1 && q == 1 && r == 2 && m[a] == a);
         endmodule";
-    expect_labels(&load(source, &options).unwrap(), 1, &options);
+    expect_labels(&load(source, &options).unwrap(), 2, &options);
 }
 
 #[test]
@@ -268,19 +289,46 @@ fn an_assertion_that_a_macro_hides_in_an_ifdef_is_noted() {
 }
 
 #[test]
-fn read_verilog_is_not_given_an_initial_value_that_changes() {
+fn what_only_read_verilog_would_misread_is_kept_from_it() {
     let options = Options {
         reader: Some(Reader::ReadVerilog),
         ..Options::default()
     };
-    for items in [
-        "logic x; not (x, a);",
-        "reg x; initial x = 0; always @(posedge clk) x <= !x;",
+    for (items, cause) in [
+        ("s u(.v(a + a));", "the port `v` of `u` is wider"),
+        (
+            "if (1) begin : g s u(~a); end",
+            "the port `v` of `u` is wider",
+        ),
+        ("s #(.P((N + N) >> 1)) u(0);", "a quotient or a right shift"),
+        (
+            "integer i; always @* for (i = 0; i < 4; i = i + 1) if (a[i]) i = 4;",
+            "its own counter `i`",
+        ),
+        (
+            "function f(input v); f = v; endfunction always @* case (f(a)) N + N: ; endcase",
+            "a computed item",
+        ),
+        ("task step(inout v); v = !v; endtask", "`inout` argument"),
     ] {
         let source = format!(
-            "module t(input clk, a); {items} logic w = x; assert property (w == x); endmodule"
+            "module s #(parameter W = 5, parameter [W:0] P = 0) (input [W-1:0] v); endmodule
+             module t(input [3:0] a); localparam [3:0] N = 9; {items} assert property (a); endmodule"
         );
-        let error = load(&source, &options).unwrap_err();
-        assert!(error.contains("depend on the signal `x`"), "{error}");
+        let error = load(&source, &options).map(drop).expect_err(&source);
+        assert!(
+            error.contains("t.sv:2:") && error.contains(cause),
+            "{error}"
+        );
     }
+}
+
+#[test]
+fn the_branch_of_an_asynchronous_reset_is_checked_between_edges() {
+    let source = "module t(input clk, rst, a); reg q;
+          always @(posedge clk) assume (!rst);
+          always @(posedge clk or posedge rst) if (rst) begin q <= 0; fails: assert (!a); end else q <= a;
+        endmodule";
+    let options = Options::default();
+    expect_labels(&load(source, &options).unwrap(), 1, &options);
 }

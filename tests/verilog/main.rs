@@ -8,6 +8,7 @@ mod monitors;
 mod operators;
 mod refusals;
 mod trap_suite;
+mod widths;
 
 use std::process::Command;
 use std::sync::LazyLock;

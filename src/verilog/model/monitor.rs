@@ -106,7 +106,15 @@ pub fn monitor(
                 *value = registers::overridden(register, words, *value, &mut read);
             }
             let [holds, enabled] = values.map(|value| words.is_nonzero(value));
-            let tested = words.all([edge, attempting, enabled]);
+            let mut runs = edge;
+            // The branch for an asynchronous reset also runs between edges.
+            if let Some([_, enabling]) = resets.filter(|_| check.site.verb == Verb::Assert) {
+                let never = words.number(1, 0);
+                let resetting = registers::overridden(enabling, words, never, &mut read);
+                let resetting = words.is_nonzero(resetting);
+                runs = words.any([edge, resetting]);
+            }
+            let tested = words.all([runs, attempting, enabled]);
             let found = words.is(holds, check.site.verb == Verb::Cover);
             let is_guarded = words.known(enabled) != Some(true) && !check.site.is_dead_end;
             Ok(Outcome {

@@ -3,6 +3,7 @@
 //! Once read, it has no buffers, each net has at most one driver, and every cell bears on a named
 //! wire, a memory or a check.
 
+mod initial;
 mod json;
 mod read;
 mod schedule;
@@ -66,6 +67,8 @@ pub struct Cell {
     pub place: Option<Place>,
     /// The assertion, assumption or cover of the source that it stands for.
     pub site: Option<usize>,
+    /// Whether `read_verilog` made it of a procedure that is not an `always`.
+    is_initial: bool,
     parameters: json::Attributes,
     connections: BTreeMap<String, Vec<Bit>>,
 }

@@ -32,6 +32,7 @@ pub fn read(elaboration: &Elaboration, counters: &HashSet<String>) -> Result<Net
             name,
             place: elaboration.listing.place(source),
             site: elaboration.listing.site(source),
+            is_initial: cell.attributes.contains_key(Listing::INITIAL),
             kind: cell.kind,
             parameters: cell.parameters,
             connections: cell.connections,
@@ -42,6 +43,8 @@ pub fn read(elaboration: &Elaboration, counters: &HashSet<String>) -> Result<Net
     netlist.release_shared(counters);
     netlist.refuse_conflicts()?;
     netlist.refuse_undeclared(&elaboration.implicit)?;
+    netlist.index_drivers();
+    netlist.refuse_changing_initial_values()?;
     netlist.fold_sign_tests();
     netlist.remove_buffers()?;
     netlist.remove_unused();

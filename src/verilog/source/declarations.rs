@@ -24,6 +24,8 @@ pub struct Declarations {
     types: HashMap<Rc<str>, usize>,
     /// Of structures and unions.
     members: HashSet<Rc<str>>,
+    /// The names that are declared somewhere, and nowhere as a constant.
+    pub variables: HashSet<Rc<str>>,
 }
 
 /// What is known within one pair of brackets, since the last `;`.
@@ -99,12 +101,17 @@ impl Scanner {
 impl Declarations {
     pub fn new(tokens: &[Token]) -> Declarations {
         let (mut known, mut scanner) = (Declarations::default(), Scanner::default());
+        let mut constants = HashSet::new();
         for (position, token) in tokens.iter().enumerate() {
             if !scanner.declares(token, &tokens[position + 1..], &known) {
                 continue;
             }
             let (name, level) = (token.text.clone(), scanner.level);
             let dimensions = level.dimensions + selects(&tokens[position + 1..]).0.len();
+            match level.defines_constant {
+                true => constants.insert(name.clone()),
+                false => known.variables.insert(name.clone()),
+            };
             if level.is_structure {
                 known.members.insert(name);
             } else if level.defines_type {
@@ -114,12 +121,18 @@ impl Declarations {
                 (*fewest, *most) = (dimensions.min(*fewest), dimensions.max(*most));
             }
         }
+        known.variables.retain(|name| !constants.contains(name));
         known
     }
 
     /// The fewest and the most, which are zero for a name that no array has.
     pub fn unpacked_dimensions(&self, name: &Token) -> (usize, usize) {
         self.arrays.get(&name.text).copied().unwrap_or_default()
+    }
+
+    /// Whether it may have several dimensions, or an unpacked one.
+    pub fn is_array(&self, name: &Token) -> bool {
+        self.arrays.contains_key(&name.text)
     }
 
     pub fn is_member(&self, name: &Token) -> bool {

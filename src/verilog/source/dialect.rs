@@ -2,10 +2,11 @@
 //!
 //! A two-state variable would start at zero (IEEE 1800-2017, 6.8), which no flip-flop does, so it
 //! gets a four-state type. Where case items overlap, the first must win, as in simulation.
-//! `nomem2reg` would delay blocking assignments.
+//! `nomem2reg` would delay blocking assignments, and `read_verilog` can lose a `default` that has no colon.
 
 use std::path::Path;
 
+use super::Listing;
 use super::lexer::{Kind, Token, lex_at};
 
 pub fn respell(tokens: &[Token]) -> Vec<Token> {
@@ -44,6 +45,7 @@ pub fn respell(tokens: &[Token]) -> Vec<Token> {
             "shortint" if may_be_stored() => vector(15),
             "longint" if may_be_stored() => vector(63),
             "enum" if is_at(1, &["{"]) => "enum integer".to_owned(),
+            "default" if !is_at(1, &[":", "clocking", "disable"]) => "default:".to_owned(),
             "unique" if chooses() => "priority".to_owned(),
             "unique0" if chooses() => String::new(),
             name if is_at(-1, &["*", ","]) && HINTS.contains(&name.trim_start_matches('\\')) => {
@@ -68,6 +70,18 @@ pub fn respell(tokens: &[Token]) -> Vec<Token> {
 
 /// Attributes that change what Yosys builds, and mean nothing in simulation.
 const HINTS: [&str; 3] = ["parallel_case", "full_case", "nomem2reg"];
+
+/// Gives each `always` an attribute, since nothing else tells it from an `initial` in Yosys.
+pub fn mark_always(tokens: Vec<Token>) -> Vec<Token> {
+    let mut marked = Vec::with_capacity(tokens.len());
+    for token in tokens {
+        if token.is_any(&["always", "always_comb", "always_ff", "always_latch"]) {
+            marked.extend(lex_at(&format!(" (* {} *)", Listing::ALWAYS), &token.place));
+        }
+        marked.push(token);
+    }
+    marked
+}
 
 /// Spells a number like `'bx` so that slang extends it beyond 32 bits, as `read_verilog` does.
 pub fn extend_unknowns(tokens: &[Token]) -> Vec<Token> {

@@ -5,10 +5,10 @@
 
 use std::collections::HashSet;
 
-use super::initial;
-use super::lexer::{Kind, Token};
+use super::lexer::Token;
 use super::outline::{Context, Outline, Process, Verb};
-use super::tokens::{closing, outermost, split};
+use super::signatures::{Routine, is_declaration, routines};
+use super::tokens::{closing, declared, is_doubled, names, sides, unindexed};
 use crate::verilog::Error;
 use crate::verilog::sva::Parsed;
 
@@ -16,12 +16,12 @@ use crate::verilog::sva::Parsed;
 const SAMPLING: &[&str] = &["$past", "$rose", "$fell", "$stable", "$changed"];
 
 /// An assignment to one variable, or to a part of it.
-pub struct Write<'t> {
-    pub name: &'t Token,
+struct Write<'t> {
+    name: &'t Token,
     is_blocking: bool,
     /// The position of its statement.
     position: usize,
-    pub context: Context,
+    context: Context,
 }
 
 /// Refuses what no front end reads rightly. Gives what only `read_verilog` would misread.
@@ -32,43 +32,10 @@ pub fn find(tokens: &[Token], outline: &Outline) -> Result<Option<Error>, Error>
     let writes = writes(outline);
     refuse_assumptions_in_functions(outline)?;
     refuse_late_samples(outline, &writes)?;
-    Ok(overtaking(outline, &writes).or_else(|| initial::changing_value(tokens, outline, &writes)))
-}
-
-/// The two sides of an assignment, and whether it is blocking.
-pub fn sides(statement: &[Token]) -> Option<(&[Token], &[Token], bool)> {
-    let (position, operator) =
-        outermost(statement).find(|(_, token)| token.is_any(&["=", "<=", "++", "--"]))?;
-    let (left, right) = (&statement[..position], &statement[position + 1..]);
-    let target = if left.is_empty() { right } else { left };
-    Some((target, right, !operator.is("<=")))
-}
-
-/// The names in an expression, without those of members.
-pub fn names(tokens: &[Token]) -> impl Iterator<Item = &Token> {
-    let follows_dot = |position: usize| position > 0 && tokens[position - 1].is(".");
-    let words = tokens.iter().enumerate();
-    let words = words.filter(move |&(at, token)| token.kind == Kind::Word && !follows_dot(at));
-    words.map(|(_, token)| token)
-}
-
-/// The names in an expression that no square brackets enclose.
-pub fn unindexed(tokens: &[Token]) -> impl Iterator<Item = &Token> {
-    let mut depth = 0;
-    let runs = tokens.split_inclusive(|token| token.is_any(&["[", "]"]));
-    let outside = runs.filter(move |run| {
-        let is_outside = depth == 0;
-        let ends_with = |bracket| isize::from(run.last().is_some_and(|last| last.is(bracket)));
-        depth += ends_with("[") - ends_with("]");
-        is_outside
-    });
-    outside.flat_map(names)
-}
-
-/// The name that each item of a list declares or assigns.
-pub fn declared(list: &[Token]) -> impl Iterator<Item = &Token> {
-    let items = split(list, ",").into_iter();
-    items.filter_map(|item| unindexed(sides(item).map_or(item, |(left, ..)| left)).last())
+    let routines = routines(tokens, outline);
+    refuse_skipped_effects(outline, &routines, &writes)?;
+    let misread = overtaking(outline, &writes).or_else(|| moved_counter(outline, &writes));
+    Ok(misread.or_else(|| copied_back(&routines)))
 }
 
 fn writes<'t>(outline: &Outline<'t>) -> Vec<Write<'t>> {
@@ -141,17 +108,6 @@ pub fn refuse_captures(outline: &Outline, mut scope: usize, parsed: &Parsed) -> 
     Ok(())
 }
 
-/// Whether an item declares a net, a variable or a constant, of a built-in or a named type.
-fn is_declaration(item: &[Token]) -> bool {
-    let head = sides(item).map_or(item, |(left, ..)| left);
-    let is_instance = outermost(head).any(|(_, token)| token.is("("));
-    match head {
-        [first, ..] if first.is_any(&["wire", "logic", "reg", "integer", "localparam"]) => true,
-        [first, ..] if first.is_any(&["assign", "defparam"]) || is_instance => false,
-        _ => matches!(head, [kind, name, ..] if [kind.kind, name.kind] == [Kind::Word; 2]),
-    }
-}
-
 /// Yosys makes every call, also one that `?:` or `&&` would skip.
 fn refuse_assumptions_in_functions(outline: &Outline) -> Result<(), Error> {
     let mut assumptions = (outline.statements.iter()).filter(|it| it.verb == Verb::Assume);
@@ -161,6 +117,66 @@ fn refuse_assumptions_in_functions(outline: &Outline) -> Result<(), Error> {
         )),
         None => Ok(()),
     }
+}
+
+/// So it would also make the checks and the assignments of a function that is skipped.
+fn refuse_skipped_effects(
+    outline: &Outline,
+    routines: &[Routine],
+    writes: &[Write],
+) -> Result<(), Error> {
+    let acts = |routine: &&Routine| {
+        let steps = outline.steps_of(routine.procedure).iter();
+        let locals = steps
+            .filter(|it| is_declaration(it.tokens))
+            .flat_map(|it| declared(it.tokens));
+        let is_output = |role: &Token| !role.is("input");
+        let inputs = routine
+            .formals
+            .iter()
+            .filter(|it| !it.role.is_some_and(is_output));
+        let own = locals.chain(inputs.map(|it| it.name)).chain([routine.name]);
+        let own: HashSet<&str> = own.map(|it| &*it.text).collect();
+        let is_within =
+            |context: Context| context.process.is_some() && context.procedure == routine.procedure;
+        let is_foreign = |it: &Write| is_within(it.context) && !own.contains(&*it.name.text);
+        routine
+            .formals
+            .iter()
+            .any(|it| it.role.is_some_and(is_output))
+            || outline.statements.iter().any(|it| is_within(it.context))
+            || writes.iter().any(is_foreign)
+    };
+    let (mut acting, mut quiet): (Vec<_>, Vec<_>) = routines.iter().partition(acts);
+    let call = |acting: &[&Routine], tokens: &[Token], module| {
+        let is_visible = |it: &Routine| it.module.is_none() || it.module == module;
+        let is_called = |it: &Routine, pair: &[Token]| pair[0].is(&it.name.text) && pair[1].is("(");
+        (tokens.windows(2)).position(|pair| {
+            acting
+                .iter()
+                .any(|it| is_visible(it) && is_called(it, pair))
+        })
+    };
+    while let Some(caller) = quiet.iter().position(|it| {
+        let mut steps = outline.steps_of(it.procedure).iter();
+        steps.any(|step| call(&acting, step.tokens, it.module).is_some())
+    }) {
+        acting.push(quiet.swap_remove(caller));
+    }
+    let steps = outline.steps.iter().map(|it| (it.tokens, it.context));
+    for (tokens, context) in steps.chain(outline.statements.iter().map(|it| (it.body, it.context)))
+    {
+        let skips = |&at: &usize| tokens[at].is("?") || is_doubled(&tokens[at..], &["&", "|"]);
+        let rest = &tokens[(0..tokens.len()).find(skips).unwrap_or(tokens.len())..];
+        if let Some(name) = call(&acting, rest, context.module).map(|at| &rest[at]) {
+            return Err(name.place.error(format!(
+                "`{}` checks something or assigns outside itself, so it cannot be called after \
+                 `?`, `&&` or `||`; call it under an `if`",
+                name.text
+            )));
+        }
+    }
+    Ok(())
 }
 
 /// In place of a variable's value before the edge, Yosys takes what the procedure has assigned to
@@ -204,4 +220,29 @@ fn overtaking(outline: &Outline, writes: &[Write]) -> Option<Error> {
     let name = writes.iter().find(overtakes)?.name;
     let cause = format!("`{}` is assigned with `=` after `<=`", name.text);
     Some(name.place.error(cause))
+}
+
+/// `read_verilog` unrolls a loop by its header alone, whatever the body does to its counter.
+fn moved_counter(outline: &Outline, writes: &[Write]) -> Option<Error> {
+    let name = outline.loops.iter().find_map(|found| {
+        let (counter, body) = (found.counter()?, &found.body);
+        let within = &writes[writes.partition_point(|it| it.position < body.start)..];
+        let within = within.iter().take_while(|it| it.position < body.end);
+        within.map(|it| it.name).find(|it| it.is(&counter.text))
+    })?;
+    let cause = format!("a loop assigns its own counter `{}`", name.text);
+    Some(name.place.error(cause))
+}
+
+/// Some versions of `read_verilog` never copy an `inout` argument back.
+fn copied_back(routines: &[Routine]) -> Option<Error> {
+    let mut roles = routines
+        .iter()
+        .flat_map(|it| &it.formals)
+        .filter_map(|it| it.role);
+    let role = roles.find(|it| it.is("inout"))?;
+    Some(
+        role.place
+            .error("an `inout` argument needs the slang front end"),
+    )
 }

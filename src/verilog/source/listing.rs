@@ -17,6 +17,9 @@ pub struct Listing {
 impl Listing {
     /// The name under which Yosys knows the text.
     pub const FILE: &str = "latchkey_design.sv";
+    /// For `read_verilog`, the attribute on each `always`, and that on the cells of other procedures.
+    pub const ALWAYS: &str = "latchkey_always";
+    pub const INITIAL: &str = "latchkey_initial";
 
     pub(super) fn push(&mut self, tokens: &[Token]) {
         let same_line = |left: &Token, right: &Token| {

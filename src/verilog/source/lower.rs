@@ -14,7 +14,7 @@ use super::listing::Listing;
 use super::outline::{Outline, Process, Statement, Verb};
 use super::preprocess::preprocess;
 use super::tokens::{fill, spell};
-use super::{dialect, hazards, hierarchy, sampled, walker};
+use super::{dialect, growth, hazards, hierarchy, sampled, walker, widths};
 use crate::verilog::sva::{self, Property};
 use crate::verilog::{Error, Options, Place, Reader, no_assertion, note};
 
@@ -63,6 +63,9 @@ pub struct Site {
 }
 
 pub struct Lowered {
+    pub reader: Reader,
+    /// Those that `read_verilog` misreads if their ports are wider.
+    pub connections: Vec<widths::Connection>,
     pub top: String,
     pub sites: Vec<Site>,
     /// The front end that the design cannot do without, and the construct that needs it.
@@ -75,8 +78,6 @@ pub struct Lowered {
     pub notes: Vec<String>,
     pieces: Vec<Piece>,
     declarations: Declarations,
-    /// What `read_verilog` would misread.
-    hazard: Option<String>,
 }
 
 enum Piece {
@@ -93,17 +94,15 @@ enum Piece {
 type Edit = (Range<usize>, Vec<Piece>);
 
 impl Lowered {
-    /// The text for a front end. Slang needs labels to tell instances apart, and loses one that is
+    /// The text for the front end. Slang needs labels to tell instances apart, and loses one that is
     /// all of its procedure. `read_verilog` needs none, and refuses them in loops.
     /// `converted` are the arrays that it turns into registers.
-    pub fn listing(&self, reader: Reader, converted: &BTreeSet<String>) -> Result<Listing, Error> {
-        if let (Some(hazard), Reader::ReadVerilog) = (&self.hazard, reader) {
-            return Err(Error::Yosys(hazard.clone()));
-        }
+    pub fn listing(&self, converted: &BTreeSet<String>) -> Result<Listing, Error> {
+        let reader = self.reader;
         let mut guard = Guard::new(&self.declarations, reader, converted);
         let mut rewrite = |tokens: &[Token]| match reader {
             Reader::Slang => guard.rewrite(&dialect::extend_unknowns(tokens)),
-            Reader::ReadVerilog => guard.rewrite(tokens),
+            Reader::ReadVerilog => guard.rewrite(tokens).map(dialect::mark_always),
         };
         let mut listing = Listing::default();
         for piece in &self.pieces {
@@ -127,9 +126,18 @@ impl Lowered {
     }
 }
 
-pub fn lower(options: &Options) -> Result<Lowered, Error> {
+pub fn lower(options: &Options, reader: Reader) -> Result<Lowered, Error> {
     let preprocessed = preprocess(options)?;
-    let tokens = &dialect::respell(&preprocessed.tokens);
+    let (mut tokens, mut connections) = (dialect::respell(&preprocessed.tokens), Vec::new());
+    let outline = walker::outline(&tokens)?;
+    let hazard = hazards::find(&tokens, &outline)?;
+    if reader == Reader::ReadVerilog {
+        if let Some(hazard) = hazard {
+            return Err(Error::Yosys(hazard.to_string()));
+        }
+        (tokens, connections) = widths::spell_out(&tokens, &outline)?;
+    }
+    let tokens = &tokens;
     let outline = walker::outline(tokens)?;
     if outline.statements.is_empty() && !options.may_lack_assertions {
         return Err(no_assertion(&preprocessed.skipped));
@@ -159,7 +167,8 @@ pub fn lower(options: &Options) -> Result<Lowered, Error> {
         sites,
         pieces: lowering.pieces()?,
         declarations: Declarations::new(tokens),
-        hazard: hazards::find(tokens, &outline)?.map(|error| error.to_string()),
+        reader,
+        connections,
         needs: lowering.needs,
         counters: (tokens.windows(4))
             .filter(|run| run[0].is("for") && run[3].is("="))
@@ -197,7 +206,10 @@ fn constant(name: &str, value: &str, place: &Place) -> Result<Vec<Token>, Error>
             "the value of parameter `{name}` must be a number, a string or a name, not `{value}`"
         )));
     }
-    Ok(tokens)
+    Ok(match growth::is_ones(&tokens) && tokens.len() == 2 {
+        true => lex_at(growth::ONES, place),
+        false => tokens,
+    })
 }
 
 struct Lowering<'t> {

@@ -5,18 +5,20 @@
 
 mod declarations;
 mod dialect;
+mod growth;
 mod hazards;
 mod hierarchy;
 mod indices;
-mod initial;
 mod lexer;
 mod listing;
 mod lower;
 mod outline;
 mod preprocess;
 mod sampled;
+mod signatures;
 mod tokens;
 mod walker;
+mod widths;
 
 pub use lexer::{Kind, Token};
 pub use listing::Listing;

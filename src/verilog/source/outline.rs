@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use super::lexer::Token;
+use super::tokens::sides;
 
 /// What an assertion statement asks for (IEEE 1800-2017, 16.2).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,6 +44,11 @@ pub struct Outline<'t> {
     /// In the order of the text.
     pub steps: Vec<Step<'t>>,
     pub arms: Vec<Arm>,
+    /// For each arm of a `case`: what that tests, and the arm's list of items.
+    pub labels: Vec<(&'t [Token], &'t [Token])>,
+    pub loops: Vec<Loop<'t>>,
+    /// Each function and task, by the position of its keyword and by its module.
+    pub routines: Vec<(usize, Option<usize>)>,
     pub binds: Vec<Bind<'t>>,
     /// Declarations and tasks that mean nothing to Yosys.
     pub removals: Vec<Range<usize>>,
@@ -59,8 +65,6 @@ pub struct Outline<'t> {
 /// A module or an interface.
 pub struct Module<'t> {
     pub name: &'t Token,
-    /// What follows the parameters in its header.
-    pub ports: &'t [Token],
     /// From its keyword to its last token.
     pub range: Range<usize>,
     /// From after its header to before its closing keyword.
@@ -119,6 +123,20 @@ pub struct Arm {
     pub parent: Option<usize>,
 }
 
+/// A `for` loop in a procedure.
+pub struct Loop<'t> {
+    /// What its parentheses enclose.
+    pub header: &'t [Token],
+    pub body: Range<usize>,
+    pub context: Context,
+}
+
+impl<'t> Loop<'t> {
+    pub fn counter(&self) -> Option<&'t Token> {
+        sides(self.header)?.0.last()
+    }
+}
+
 /// An ordinary statement or declaration without its `;`, or the condition of a branch.
 pub struct Step<'t> {
     pub position: usize,
@@ -151,6 +169,12 @@ pub struct Bind<'t> {
 impl<'t> Outline<'t> {
     pub fn module_named(&self, name: &str) -> Option<usize> {
         self.modules.iter().position(|module| module.name.is(name))
+    }
+
+    /// Those of the procedure that begins at a position.
+    pub fn steps_of(&self, procedure: usize) -> &[Step<'t>] {
+        let rest = &self.steps[self.steps.partition_point(|it| it.position < procedure)..];
+        &rest[..rest.partition_point(|it| it.context.procedure == procedure)]
     }
 
     /// Whether two places are in different arms of one choice.

@@ -1,8 +1,8 @@
-//! Brackets and separators in runs of tokens.
+//! Brackets, separators and names in runs of tokens.
 //!
 //! The three kinds of bracket count alike: Yosys reports those that are mismatched.
 
-use super::lexer::{Token, lex_at};
+use super::lexer::{Kind, Token, lex_at};
 use crate::verilog::{Error, Place};
 
 fn nesting(token: &Token) -> isize {
@@ -94,4 +94,45 @@ pub fn fill(template: &str, parts: &[&[Token]], place: &Place) -> Vec<Token> {
         }
     }
     tokens
+}
+
+/// The two sides of an assignment, and whether it is blocking.
+pub fn sides(statement: &[Token]) -> Option<(&[Token], &[Token], bool)> {
+    let (position, operator) =
+        outermost(statement).find(|(_, token)| token.is_any(&["=", "<=", "++", "--"]))?;
+    let (left, right) = (&statement[..position], &statement[position + 1..]);
+    let target = if left.is_empty() { right } else { left };
+    Some((target, right, !operator.is("<=")))
+}
+
+/// The names in an expression, without those of members.
+pub fn names(tokens: &[Token]) -> impl Iterator<Item = &Token> {
+    let follows_dot = |position: usize| position > 0 && tokens[position - 1].is(".");
+    let words = tokens.iter().enumerate();
+    let words = words.filter(move |&(at, token)| token.kind == Kind::Word && !follows_dot(at));
+    words.map(|(_, token)| token)
+}
+
+/// The names in an expression that no square brackets enclose.
+pub fn unindexed(tokens: &[Token]) -> impl Iterator<Item = &Token> {
+    let mut depth = 0;
+    let runs = tokens.split_inclusive(|token| token.is_any(&["[", "]"]));
+    let outside = runs.filter(move |run| {
+        let is_outside = depth == 0;
+        let ends_with = |bracket| isize::from(run.last().is_some_and(|last| last.is(bracket)));
+        depth += ends_with("[") - ends_with("]");
+        is_outside
+    });
+    outside.flat_map(names)
+}
+
+/// The name that each item of a list declares or assigns.
+pub fn declared(list: &[Token]) -> impl Iterator<Item = &Token> {
+    let items = split(list, ",").into_iter();
+    items.filter_map(|item| unindexed(sides(item).map_or(item, |(left, ..)| left)).last())
+}
+
+/// Whether the tokens begin with one of these symbols twice, as in `&&` or `>>`.
+pub fn is_doubled(tokens: &[Token], symbols: &[&str]) -> bool {
+    matches!(tokens, [one, other, ..] if one.is_any(symbols) && other.is(&one.text) && !other.spaced)
 }

@@ -5,7 +5,7 @@
 
 use super::lexer::{Kind, Token};
 use super::outline::{
-    Arm, Bind, Context, Declaration, Module, Outline, Process, Scope, Statement, Step, Verb,
+    Arm, Bind, Context, Declaration, Loop, Module, Outline, Process, Scope, Statement, Step, Verb,
 };
 use super::tokens::{closing, outermost};
 use crate::verilog::Error;
@@ -205,13 +205,22 @@ impl<'t> Walker<'t> {
             "if" => self.branches(branch)?,
             "case" | "casez" | "casex" => self.case(branch)?,
             "for" | "foreach" | "while" | "repeat" => {
-                self.group()?;
-                let repeated = procedural;
+                let header = self.group()?;
+                let (first, repeated) = (self.position, procedural);
                 self.item(Context { repeated, ..branch })?;
+                if procedural && keyword.is("for") {
+                    let body = first..self.position;
+                    self.outline.loops.push(Loop {
+                        header,
+                        body,
+                        context,
+                    });
+                }
             }
             "always" | "always_ff" | "always_comb" | "always_latch" => self.always(context)?,
             "initial" => self.initial(context)?,
             "function" | "task" => {
+                self.outline.routines.push((procedure, context.module));
                 self.through(";")?;
                 let context = Context {
                     process: Some(match keyword.is("task") {
@@ -286,7 +295,7 @@ impl<'t> Walker<'t> {
         if self.eat("#") {
             self.group()?;
         }
-        let ports = self.through(";")?;
+        self.through(";")?;
         if self.outline.module_named(&name.text).is_some() {
             return Err((name.place).error(format!("`{}` is declared twice", name.text)));
         }
@@ -296,12 +305,7 @@ impl<'t> Walker<'t> {
         };
         let body = self.position..self.block(context, end)?;
         let range = start..self.position;
-        self.outline.modules.push(Module {
-            name,
-            ports,
-            range,
-            body,
-        });
+        self.outline.modules.push(Module { name, range, body });
         Ok(())
     }
 
@@ -350,17 +354,20 @@ impl<'t> Walker<'t> {
     fn case(&mut self, branch: Context) -> Result<(), Error> {
         let choice = self.position;
         self.condition(branch)?;
+        let tested = &self.tokens[choice..self.position];
         self.eat("inside");
         while !self.eat("endcase") {
             if self.eat("default") {
                 self.eat(":");
             } else {
-                let mut unmatched = 1;
+                let (first, mut unmatched) = (self.position, 1);
                 while unmatched > 0 {
                     let label = outermost(self.through(":")?);
                     unmatched += label.filter(|(_, token)| token.is("?")).count();
                     unmatched -= 1;
                 }
+                let items = &self.tokens[first..self.position - 1];
+                self.outline.labels.push((tested, items));
             }
             self.arm(choice, branch)?;
         }
