@@ -218,10 +218,10 @@ pub fn run(arguments: Arguments, json: bool) -> miette::Result<u8> {
             return drop(sender.send(News::Refused(error)));
         }
         let step = |campaign: &mut Campaign| {
-            let has_run = pool.install(|| campaign.step(budget));
+            let has_run = campaign.step(budget);
             sender.send(News::Batch).is_ok() && has_run
         };
-        match ledger {
+        pool.install(|| match ledger {
             Some(ledger) => close(
                 &mut campaign,
                 budget,
@@ -231,7 +231,7 @@ pub fn run(arguments: Arguments, json: bool) -> miette::Result<u8> {
                 step,
             ),
             None => while step(&mut campaign) {},
-        }
+        });
         if campaign.has_broken_down() {
             drop(sender.send(News::BrokenDown));
         }

@@ -172,3 +172,13 @@ fn bad_input_is_refused_with_its_cause() {
     assert_snapshot!(commands.map(|command| folder.expect(command, 2)).concat());
     folder.expect("campaign --close --simulator true", 2);
 }
+
+#[test]
+fn the_number_of_threads_changes_no_outcome_and_no_test() {
+    let folder = Folder::with(&[("msi.protocol", MSI)]);
+    let [one, many] =
+        [1, 4].map(|jobs| folder.expect(&format!("{CLOSE} --jobs {jobs} --out {jobs}"), 0));
+    assert_eq!(one.replace("replay 1/", "replay 4/"), many);
+    let [one, many] = [1, 4].map(|jobs| folder.read(&format!("{jobs}/tests/directed-10.json")));
+    assert_eq!(one, many);
+}

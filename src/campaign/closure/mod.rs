@@ -168,16 +168,28 @@ impl Subject for Closer<'_> {
             });
         }
         let rest = self.traces.len().saturating_sub(Self::appetite(round));
-        for saved in self.traces.split_off(rest) {
-            self.control.checkpoint()?;
-            let variables = saved.test.addresses.len();
-            let mut projection = Projection::new(&self.slice, &mut self.tree, variables);
-            saved.run(self.slice.protocol, &mut projection);
-        }
+        let (traces, slice, control) = (self.traces.split_off(rest), &self.slice, self.control);
+        let project = || {
+            traces.iter().try_for_each(|saved| {
+                let variables = saved.test.addresses.len();
+                let mut projection = Projection::new(slice, &mut self.tree, variables);
+                saved.run(slice.protocol, &mut projection);
+                control.checkpoint()
+            })
+        };
         // The first proofs are cheap, and no search is then spent on the pairs that they rule out.
-        if round == 0 {
-            self.prove(round, ledger)?;
-        }
+        let prove = || match round {
+            0 => (self.prover).run(
+                slice.protocol,
+                &self.setting.machine,
+                round,
+                ledger,
+                control,
+            ),
+            _ => Ok(()),
+        };
+        let (projected, proved) = rayon::join(project, prove);
+        projected.and(proved)?;
         self.roam(round, ledger)?;
         if round <= LAST_PATROL {
             self.patrol(round, ledger)?;

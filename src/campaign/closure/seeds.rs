@@ -69,12 +69,13 @@ impl Tree {
         path
     }
 
-    /// Adds the states along a path from a seed.
-    pub fn add_path(&mut self, slice: &Slice, seed: usize, path: &[Packet]) {
+    /// Adds the states along a path from a seed, and returns the last.
+    pub fn add_path(&mut self, slice: &Slice, seed: usize, path: &[Packet]) -> usize {
         let mut at = (seed, self.state(slice, seed));
         for packet in path {
             self.advance(slice, &mut at, packet);
         }
+        at.0
     }
 
     /// Moves on by a packet that is on offer, if it fires a row and nothing goes wrong.
