@@ -1,9 +1,8 @@
 //! Which bits of a state pick its rank.
 //!
-//! A step changes the variables of few processes, and those lie together in a state. So if only one
-//! end of the state is hashed, most edges stay on their rank. That end must still take enough values
-//! to spread each level evenly, which a thin sample of the first levels decides. (Lerda and Sisto,
-//! "Distributed-memory model checking with SPIN", SPIN 1999, hash one process.)
+//! If only bits that seldom change are hashed, most edges stay on their rank. Those bits must still
+//! take enough values to spread each level evenly, which a thin sample of the first levels decides.
+//! (Lerda and Sisto, "Distributed-memory model checking with SPIN", SPIN 1999, hash one process.)
 //!
 //! Invariant: the choice depends on the words of states alone, so every rank makes the same one.
 
@@ -14,7 +13,6 @@ use super::Error;
 use super::expand::Expander;
 use super::space::Space;
 use super::store::hash;
-use super::word::mask;
 use crate::control::Control;
 
 /// The most states in a level of the sample.
@@ -31,30 +29,26 @@ const EVENNESS: usize = 300;
 pub(super) struct Portion(Vec<u64>);
 
 impl Portion {
-    /// The end of the state that fewest edges change, among those that spread it over `ranks`.
+    /// The fewest of the calmest bits that spread states over `ranks`.
     pub fn choose(space: &Space, ranks: usize, control: &Control) -> Result<Portion, Error> {
         let sample = Sample::take(space, control)?;
-        let bits = space.words * u64::BITS as usize;
-        let lengths = (0..bits).collect_vec();
-        let ends = [true, false].map(|is_start| {
-            let end = |length| match is_start {
-                true => Portion::below(space, length, 0),
-                false => Portion::below(space, bits - length, u64::MAX),
-            };
-            end(lengths.partition_point(|&length| !sample.is_spread_by(&end(length), ranks)))
-        });
-        let best = ends.into_iter().min_by_key(|end| sample.crossings(end));
-        Ok(best.expect("there are two ends"))
+        let bits = sample.calmest_first();
+        let first = |length| Portion::of(space, &bits[..length]);
+        let lengths = (0..bits.len()).collect_vec();
+        Ok(first(lengths.partition_point(|&length| {
+            !sample.is_spread_by(&first(length), ranks)
+        })))
     }
 
     pub fn whole(space: &Space) -> Portion {
         Portion(vec![u64::MAX; space.words])
     }
 
-    /// The first so many bits, or all others if `inversion` is all ones.
-    fn below(space: &Space, bits: usize, inversion: u64) -> Portion {
-        let word = |word: usize| mask(bits.saturating_sub(word * 64).min(64) as u32) ^ inversion;
-        Portion((0..space.words).map(word).collect())
+    fn of(space: &Space, bits: &[usize]) -> Portion {
+        let mut masks = vec![0; space.words];
+        bits.iter()
+            .for_each(|bit| masks[bit / 64] |= 1 << (bit % 64));
+        Portion(masks)
     }
 
     /// Hashes the portion of a state or record, whose states have so many words.
@@ -117,12 +111,24 @@ impl Sample {
         agreeing * (ranks - 1).max(1) * EVENNESS <= pairs
     }
 
-    fn crossings(&self, portion: &Portion) -> usize {
-        let edges = (self.levels.iter()).flat_map(|[sources, targets]| {
-            sources.chunks(self.stride).zip(targets.chunks(self.stride))
-        });
-        let crosses =
-            |(source, target): &(&[u64], &[u64])| portion.digest(source) != portion.digest(target);
-        edges.filter(crosses).count()
+    /// The bits of a state, by how often an edge changes them for how well they tell states apart.
+    fn calmest_first(&self) -> Vec<usize> {
+        let cost = |bit: usize| {
+            let at = |state: &[u64]| state[bit / 64] >> (bit % 64) & 1;
+            let (mut changes, mut differing) = (0, 0);
+            for [sources, targets] in &self.levels {
+                let (sources, targets) = (sources.chunks(self.stride), targets.chunks(self.stride));
+                let ones: u64 = targets.clone().map(at).sum();
+                differing += ones * (targets.len() as u64 - ones);
+                changes += sources
+                    .zip(targets)
+                    .map(|(source, target)| at(source) ^ at(target))
+                    .sum::<u64>();
+            }
+            (changes << 32).checked_div(differing).unwrap_or(u64::MAX)
+        };
+        (0..(self.stride - 1) * 64)
+            .sorted_by_cached_key(|&bit| cost(bit))
+            .collect()
     }
 }
