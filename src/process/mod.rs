@@ -4,7 +4,9 @@
 
 pub mod tree;
 
+use std::fs::File;
 use std::io::{self, Write};
+use std::os::fd::AsFd;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
@@ -33,13 +35,15 @@ impl Guard {
         Ok(Self(shell))
     }
 
-    /// Starts the program, as the leader of a new group.
+    /// Starts the program, as the leader of a new group. It tells the shell its number itself, before
+    /// it runs, since we could be killed between starting it and doing so.
     pub fn spawn(&self, command: &mut Command) -> io::Result<Child> {
-        let child = command.process_group(0).spawn()?;
-        let mut pipe = self.0.stdin.as_ref().expect("it is piped");
-        // This fails only if someone has killed the shell, which is no reason to lose the child.
-        writeln!(pipe, "{}", child.id()).ok();
-        Ok(child)
+        let pipe = self.0.stdin.as_ref().expect("it is piped");
+        let mut pipe = File::from(pipe.as_fd().try_clone_to_owned()?);
+        let announce = move || writeln!(pipe, "{}", std::process::id());
+        // SAFETY: between `fork` and `exec` it only calls `getpid` and `write`, and allocates nothing.
+        unsafe { command.pre_exec(announce) };
+        command.process_group(0).spawn()
     }
 
     /// The shell's own process group.
