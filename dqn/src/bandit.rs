@@ -16,7 +16,7 @@ use std::collections::VecDeque;
 
 use rand::distr::weighted::WeightedIndex;
 use rand::rngs::StdRng;
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 use rand_distr::Beta;
 
 /// How often ε-greedy and EXP3 try an arm at random.

@@ -5,7 +5,7 @@
 //! biases. Each weight is a mean plus a spread times noise, where the noise of a weight is the
 //! product of one number for its row and one for its column.
 
-use rand::Rng;
+use rand::{Rng, RngExt};
 use rand_distr::StandardNormal;
 use serde::{Deserialize, Serialize};
 

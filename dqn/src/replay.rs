@@ -3,7 +3,7 @@
 //! Invariant: each inner node of the tree is the sum of its two children, and is recomputed from
 //! them, so rounding never accumulates. The leaves are the priorities, and zero for free places.
 
-use rand::Rng;
+use rand::{Rng, RngExt};
 
 /// Rainbow's value: a priority is the root of a loss.
 const EXPONENT: f64 = 0.5;

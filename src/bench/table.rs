@@ -41,7 +41,7 @@ pub fn write_csv(board: &Scoreboard, out: &mut dyn Write) -> io::Result<()> {
             ];
             let values = statistics.iter().map(|&name| {
                 let value = record.stats.get(name);
-                value.map(ToString::to_string).unwrap_or_default()
+                value.map_or_default(ToString::to_string)
             });
             writer.write_record(fixed.into_iter().chain(values))?;
         }

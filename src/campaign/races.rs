@@ -13,7 +13,7 @@ use crate::coherence::simulator::{Message, Observer};
 use crate::coherence::test::{Test, Variable};
 
 /// By operation number, the values that came before it.
-pub(super) struct Predecessors(Vec<SmallVec<[u32; 4]>>);
+pub(super) struct Predecessors(Vec<SmallVec<u32, 4>>);
 
 impl Predecessors {
     pub fn new(test: &Test) -> Self {

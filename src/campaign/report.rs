@@ -95,7 +95,7 @@ impl Names {
 impl Report {
     pub fn new(target: &Target) -> Self {
         Report {
-            coverage: target.protocol().map(Coverage::new).unwrap_or_default(),
+            coverage: target.protocol().map_or_default(Coverage::new),
             ..Report::default()
         }
     }

@@ -68,7 +68,7 @@ impl Target {
     }
 
     pub(super) fn progress(&self) -> Progress {
-        self.protocol().map(Progress::new).unwrap_or_default()
+        self.protocol().map_or_default(Progress::new)
     }
 
     /// Ends every process of the user's simulator. No test can run after this.

@@ -17,7 +17,7 @@ const MAX_USERS: usize = 4;
 const MAX_LENGTH: usize = 8;
 
 pub(super) fn eliminate(entries: &mut [Entry]) {
-    let mut users: Vec<SmallVec<[u32; 4]>> = vec![SmallVec::new(); entries.len()];
+    let mut users: Vec<SmallVec<u32, 4>> = vec![SmallVec::new(); entries.len()];
     for (position, entry) in entries.iter().enumerate() {
         for literal in sides(entry).into_iter().flatten().flatten().flatten() {
             let users = &mut users[literal.variable()];

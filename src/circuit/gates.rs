@@ -4,14 +4,14 @@
 //! Invariant: a gate's clauses mention only earlier entries, and define it in both polarities.
 
 use rustc_hash::FxHashMap;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::Graph;
 use super::eliminate::eliminate;
 use crate::sat::Literal;
 
 /// Literals over positions in the list of entries, sorted.
-pub(super) type Clause = SmallVec<[Literal; 4]>;
+pub(super) type Clause = SmallVec<Literal, 4>;
 
 /// CNF for a gate's function, and CNF for its negation.
 pub(super) type Sides = [Vec<Clause>; 2];
@@ -60,7 +60,7 @@ pub(super) fn define(
             [] => Definition::Given,
             [condition, then, otherwise] => Definition::Gate([false, true].map(|negate| {
                 let sorted =
-                    |one: Literal, other: Literal| smallvec![one.min(other), one.max(other)];
+                    |one: Literal, other: Literal| Clause::from([one.min(other), one.max(other)]);
                 vec![
                     sorted(!condition, then ^ negate),
                     sorted(condition, otherwise ^ negate),
@@ -73,14 +73,14 @@ pub(super) fn define(
                     let inner = signal.variable();
                     if !signal.is_negated() && uses[inner] == 1 && operands[inner].len() == 2 {
                         entries[inner].definition = Definition::Absorbed;
-                        pending.extend_from_slice(&operands[inner]);
+                        pending.extend(&operands[inner]);
                     } else {
                         conjuncts.push(!signal);
                     }
                 }
                 let units = conjuncts
                     .iter()
-                    .map(|&negated| smallvec![!negated])
+                    .map(|&negated| Clause::from([!negated]))
                     .collect();
                 Definition::Gate([units, Vec::from_iter(normalised(conjuncts))])
             }

@@ -326,7 +326,7 @@ fn work(arguments: &Arguments, options: &Options, sender: &Sender<Message>) -> m
         _ if arguments.explicit.needs_search() => {
             bail!(
                 "--exhaustive, the cluster options and a job of several ranks need --engine owcty"
-            )
+            );
         }
         _ => false,
     };

@@ -245,7 +245,9 @@ fn work(arguments: &Arguments, sender: &Sender<Message>) -> miette::Result<()> {
     match closure.run(&task.ledger) {
         Ok(()) => {}
         Err(Error::Fault(reason)) => drop(sender.send(Message::Fault(reason))),
-        Err(error) => bail!("{}: {error}", path.display()),
+        Err(error) => {
+            bail!("{}: {error}", path.display());
+        }
     }
     Ok(())
 }

@@ -45,7 +45,7 @@ pub trait Surroundings<Word> {
 /// The bits of an acknowledgement counter. It wraps below zero while acknowledgements are ahead
 /// of their count, and has more values than there are cores, so it is never zero by accident.
 pub fn counter_width(cores: usize) -> u32 {
-    cores.ilog2() + 1
+    cores.bit_width()
 }
 
 /// Plain integers as words.

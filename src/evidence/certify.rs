@@ -63,7 +63,7 @@ pub fn certify(
     let text = text.trim_start_matches('\u{feff}');
     let mut statements = text.lines().filter(|line| !line.starts_with([';', 'c']));
     let words: Vec<&str> = (statements.find(|line| !line.trim().is_empty()))
-        .map_or(Vec::new(), |line| line.split_whitespace().take(2).collect());
+        .map_or_default(|line| line.split_whitespace().take(2).collect());
     let headed = text.trim_start();
     if headed.starts_with(word::HEADER) {
         if with_proofs || !crate::smt::IS_AVAILABLE {

@@ -14,7 +14,7 @@ use vmt::guarded::Program;
 use vmt::{Term, Terms};
 
 use super::values::Domains;
-use super::word::{bits_for, mask, width};
+use super::word::{mask, width};
 
 #[derive(Clone, Copy, Debug, Default, Hash)]
 pub(super) struct Field {
@@ -43,11 +43,11 @@ impl Field {
             let from_zero = (domain[domain.len() - 1], 0);
             let shortest = [from_zero].into_iter().chain(arcs);
             shortest
-                .min_by_key(|arc| bits_for(arc.0))
+                .min_by_key(|arc| arc.0.bit_width())
                 .unwrap_or(from_zero)
         });
         Field {
-            bits: bits_for(span),
+            bits: span.bit_width(),
             origin,
             ..Field::default()
         }

@@ -16,7 +16,7 @@ use super::model::{Model, require_word};
 use super::native::Native;
 use super::rules::{Action, Rule, flatten};
 use super::store::{Folder, Tree};
-use super::word::{bits_for, mask, width};
+use super::word::{mask, width};
 use super::{Error, ample, values};
 use crate::control::Control;
 use crate::ltl::{Components, Strength};
@@ -202,8 +202,8 @@ impl Space {
             (term, width(terms, term), parts).hash(&mut hasher);
         }
         let domains = values::analyse(terms, &program.variables, &mut rules);
-        let location_bits = bits_for(locations.len() as u64 - 1);
-        let tag_bits = location_bits + bits_for(fairness_count as u64);
+        let location_bits = (locations.len() - 1).bit_width();
+        let tag_bits = location_bits + fairness_count.bit_width();
         // The top bit of a key is the table's.
         let room = u64::BITS - 1 - tag_bits;
         let layout = Layout::new(terms, program, &domains, room);

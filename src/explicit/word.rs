@@ -14,11 +14,6 @@ pub(super) fn mask(width: u32) -> u64 {
     u64::MAX.unbounded_shr(u64::BITS - width)
 }
 
-/// How many bits the numbers up to `largest` take.
-pub(super) fn bits_for(largest: u64) -> u32 {
-    u64::BITS - largest.leading_zeros()
-}
-
 /// The operator of a term, ready to apply.
 #[derive(Clone, Copy)]
 pub(super) struct Operation {

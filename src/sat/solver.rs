@@ -383,7 +383,7 @@ struct Restarts {
 
 impl Restarts {
     fn next_length(&mut self) -> u64 {
-        if self.round & self.round.wrapping_neg() == self.length {
+        if self.round.isolate_lowest_one() == self.length {
             self.round += 1;
             self.length = 1;
         } else {

@@ -185,7 +185,7 @@ fn execute(script: &str, folder: &Path, options: &Options) -> Result<(bool, Stri
         child.wait()?;
         return Err(Error::Timeout);
     };
-    let mut log = String::from_utf8_lossy(&fs::read(folder.join("log"))?).into_owned();
+    let mut log = String::from_utf8_lossy_owned(fs::read(folder.join("log"))?);
     if status.code().is_none() {
         log += &format!("\nERROR: Yosys ended with {status}");
     }

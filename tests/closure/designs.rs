@@ -91,8 +91,8 @@ fn a_lock_that_chance_cannot_open_gets_a_directed_test() {
                 5 eq 1 3 4\n6 zero 1\n7 state 1 open\n8 init 1 7 6\n9 next 1 7 5\n";
     let system = vmt::read(lock.as_bytes(), Format::Btor2).unwrap();
     let ledger = closed(&Points::new(system, None, &[]).system);
-    assert!(matches!(
+    std::assert_matches!(
         ledger.outcomes[..],
         [Outcome::Directed(_), Outcome::Directed(_)]
-    ));
+    );
 }

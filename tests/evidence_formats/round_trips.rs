@@ -70,7 +70,7 @@ fn round_trip(system: &System, format: Format, options: &Options, seen: &mut See
     assert_eq!(answer, Ok(Shown::Proved(proved)));
     for property in violated {
         let answer = certify(system, &[property], &bytes, false, &control);
-        assert!(matches!(answer, Err(Refusal::Rejected(_))));
+        std::assert_matches!(answer, Err(Refusal::Rejected(_)));
     }
 }
 

@@ -161,8 +161,5 @@ fn a_depth_limit_leaves_deeper_properties_undecided() {
     let mut options = options(1, false);
     options.depth = Some(5);
     let report = check(&Model::from_program(read(text).finish(false)), &options).unwrap();
-    assert!(matches!(
-        report.verdicts[..2],
-        [Some(Verdict::Unsafe { .. }), None]
-    ));
+    std::assert_matches!(report.verdicts[..2], [Some(Verdict::Unsafe { .. }), None]);
 }

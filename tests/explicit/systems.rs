@@ -127,10 +127,10 @@ fn a_run_that_ends_is_no_lasso_and_the_verdict_says_so() {
     system.constraints.push(go);
     system.guards.push(system.terms.not(bit));
     add(&mut system, PropertyKind::Justice(Vec::new()));
-    assert!(matches!(
+    std::assert_matches!(
         decide(&system).verdicts[0],
         Some(Verdict::Safe { vacuous: Some(_) })
-    ));
+    );
 }
 
 #[test]

@@ -78,7 +78,7 @@ impl Sequence {
                 )
             }
             Sequence::Delay(left, range, right) => {
-                let left = left.as_ref().map_or(String::new(), |left| left.text());
+                let left = left.as_ref().map_or_default(|left| left.text());
                 format!("({left} ##[{}] {})", spell(*range), right.text())
             }
             Sequence::Repeat(body, range) => format!("({}[*{}])", body.text(), spell(*range)),

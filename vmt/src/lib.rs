@@ -31,7 +31,6 @@ pub use format::{
 };
 pub use import::Import;
 pub use num_bigint::{BigInt, BigUint};
-pub use num_rational::BigRational;
 pub use operator::{Function, Operator, Temporal};
 pub use rewrite::{Rewriting, rewrite};
 pub use semantics::compute;
@@ -41,3 +40,6 @@ pub use system::{Property, PropertyKind, State, System};
 pub use terms::{Signature, Term, Terms};
 pub use trace::{Step, Trace};
 pub use value::Value;
+
+/// The value of a real.
+pub type BigRational = num_rational::Ratio<BigInt>;

@@ -4,9 +4,9 @@
 //! to be well sorted, which the arena guarantees.
 
 use num_bigint::{BigInt, BigUint};
-use num_rational::BigRational;
 use num_traits::{Euclid, Signed, Zero};
 
+use crate::BigRational;
 use crate::Operator::{self, *};
 use crate::{Array, BitVector, Value};
 

@@ -5,8 +5,8 @@
 use std::fmt;
 
 use num_bigint::BigInt;
-use num_rational::BigRational;
 
+use crate::BigRational;
 use crate::{Array, BitVector, Sort, Terms};
 
 /// A value of any sort.

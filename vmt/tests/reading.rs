@@ -222,7 +222,7 @@ fn depth_costs_no_stack() {
             assert!(system.roots().all(|root| evaluator.evaluate(root).is_ok()));
             for format in FORMATS {
                 let system = vmt::rewrite(&convert(&system, format));
-                assert!(matches!(system.properties[0].kind, PropertyKind::Bad(_)));
+                std::assert_matches!(system.properties[0].kind, PropertyKind::Bad(_));
             }
         }
         let gates: String = (2..DEPTH)

@@ -78,7 +78,7 @@ fn constraints_names_and_justice_come_back_from_vmt() {
         ),
         ("overflow", "sum")
     );
-    assert!(matches!(&system.properties[1].kind, PropertyKind::Justice(both) if both.len() == 2));
+    std::assert_matches!(&system.properties[1].kind, PropertyKind::Justice(both) if both.len() == 2);
 }
 
 #[test]

@@ -114,11 +114,7 @@ impl<'a> Closer<'a> {
         for (_, seed) in ranked.sorted_unstable().take(PATROLS << round) {
             let open = lock(ledger).open();
             let search = self.search(round, seed, &open)?;
-            closure::adopt_all(
-                self,
-                search.map(|one| one.paths).unwrap_or_default(),
-                ledger,
-            )?;
+            closure::adopt_all(self, search.map_or_default(|one| one.paths), ledger)?;
         }
         Ok(())
     }

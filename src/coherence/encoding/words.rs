@@ -21,7 +21,7 @@ pub(super) struct Algebra<'a> {
 impl Algebra<'_> {
     pub fn width(&self, word: Word) -> u32 {
         match word {
-            Word::Constant(value) => value.max(1).ilog2() + 1,
+            Word::Constant(value) => value.bit_width().max(1),
             Word::Term(term) => self.terms.sort(term).width().expect("it is a bit-vector"),
         }
     }

@@ -45,7 +45,7 @@ impl Protocol {
         let text = match built_in(source) {
             Some(text) => text.to_owned(),
             None => match std::fs::read(source) {
-                Ok(bytes) => String::from_utf8_lossy(&bytes).into_owned(),
+                Ok(bytes) => String::from_utf8_lossy_owned(bytes),
                 Err(cause) => return Err(LoadError::Unreadable { path, cause }),
             },
         };

@@ -30,7 +30,7 @@ pub(super) struct Site {
 pub(super) struct Set {
     pub ways: usize,
     /// Least recently used first.
-    pub residents: smallvec::SmallVec<[Variable; 8]>,
+    pub residents: smallvec::SmallVec<Variable, 8>,
     /// The absent lines that want a way, oldest first.
     pub waiting: VecDeque<Variable>,
 }

@@ -115,7 +115,7 @@ impl<'a> Slice<'a> {
     }
 
     /// The messages that may arrive next, then the requests and replacements that may be made.
-    pub fn offers(&self, state: &State) -> SmallVec<[Packet; 24]> {
+    pub fn offers(&self, state: &State) -> SmallVec<Packet, 24> {
         let mut offers = SmallVec::new();
         let mut last_link = None;
         for packet in &state.packets {

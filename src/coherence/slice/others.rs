@@ -96,8 +96,8 @@ impl Slice<'_> {
     }
 
     /// The ways in which the requester of a packet may stand to its line.
-    pub(super) fn splits(&self, state: &State, packet: &Packet) -> SmallVec<[Split; 8]> {
-        let mut splits = smallvec::smallvec![Split::default()];
+    pub(super) fn splits(&self, state: &State, packet: &Packet) -> SmallVec<Split, 8> {
+        let mut splits = SmallVec::from([Split::default()]);
         if packet.requester == 1 << OTHER {
             let regions = members(self.site(state, packet.to).regions.into());
             for (region, leaves_more) in iproduct!(regions, [false, true]) {

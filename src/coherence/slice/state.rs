@@ -56,8 +56,8 @@ pub enum Request {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct State {
     /// By node.
-    pub sites: SmallVec<[Site; 12]>,
-    pub packets: SmallVec<[Packet; 12]>,
+    pub sites: SmallVec<Site, 12>,
+    pub packets: SmallVec<Packet, 12>,
     /// By core.
     pub requests: [Request; OTHER as usize],
     /// The cores that one out of view may have heard of since they were last at rest.
@@ -65,7 +65,7 @@ pub struct State {
 }
 
 /// A state as words, for keeping and comparing.
-pub type Packed = SmallVec<[u64; 24]>;
+pub type Packed = SmallVec<u64, 24>;
 
 impl Site {
     /// The registers that hold a core, as bits.
@@ -222,7 +222,7 @@ impl Slice<'_> {
             false => Some(node),
         };
         let mut result = State {
-            sites: smallvec::smallvec![Site::default(); state.sites.len()],
+            sites: std::iter::repeat_n(Site::default(), state.sites.len()).collect(),
             packets: SmallVec::new(),
             requests: Default::default(),
             abroad: in_view(state.abroad),

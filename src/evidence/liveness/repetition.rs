@@ -107,7 +107,7 @@ fn drive(mut product: Product, turn: &[vmt::Step], moments: &[usize]) -> Option<
     let cone = cone_of_influence(&product.system, &product.conditions);
     let matters = |variable: Term| cone.binary_search(&variable).is_ok();
     let (system, period) = (&mut product.system, turn.len() - 1);
-    let width = period.ilog2() + 1;
+    let width = period.bit_width();
     let position = system.terms.variable("$position", Sort::BitVector(width));
     let terms = &mut system.terms;
     let numbers: Vec<Term> = (0..=period as u64)

@@ -35,7 +35,7 @@ impl<'a> Solver<'a> {
         let mut parameters = z3::Params::new();
         // Z3 would otherwise take over Ctrl-C while it solves, and only end that call.
         parameters.set_bool("ctrl_c", false);
-        solver.set_params(&parameters);
+        (solver.set_params(&parameters)).expect("every Z3 has that parameter");
         Self {
             session,
             solver,

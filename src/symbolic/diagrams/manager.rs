@@ -286,7 +286,7 @@ impl Manager {
             (self.sifted_at, self.sifted_size) = (self.work, self.live_count());
         }
         self.room = (self.room << u32::from(is_retry)).max(4 * self.live_count());
-        (self.room <= MAX_NODES).then_some(()).ok_or(Halt::Full)
+        (self.room <= MAX_NODES).ok_or(Halt::Full)
     }
 
     /// Returns how many functions and nodes use each node.

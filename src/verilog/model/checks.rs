@@ -143,7 +143,7 @@ fn concurrent<'d>(
         .iter()
         .map(|&bit| captured(netlist, bit));
     let (registers, atoms): (Vec<&Cell>, Vec<Bit>) = atoms.collect::<Option<_>>()?;
-    let counts = bits(Probe::Counts)?.chunks_exact(32).map(number);
+    let counts = (bits(Probe::Counts)?.as_chunks::<32>().0.iter()).map(|count| number(count));
     Some(Check {
         site,
         name: name(scope, site),

@@ -80,7 +80,9 @@ impl Cell {
     }
 
     pub fn text(&self, parameter: &str) -> &str {
-        self.parameters.get(parameter).map_or("", String::as_str)
+        self.parameters
+            .get(parameter)
+            .map_or_default(String::as_str)
     }
 
     pub fn constant(&self, parameter: &str) -> Vec<Bit> {

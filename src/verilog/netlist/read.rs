@@ -27,7 +27,7 @@ pub fn read(elaboration: &Elaboration, counters: &HashSet<String>) -> Result<Net
     };
     netlist.add_wires(module.netnames, &module.ports, &elaboration.listing)?;
     for (name, cell) in module.cells {
-        let source = cell.attributes.get("src").map_or("", String::as_str);
+        let source = cell.attributes.get("src").map_or_default(String::as_str);
         netlist.cells.push(Cell {
             name,
             place: elaboration.listing.place(source),
@@ -59,9 +59,7 @@ impl Netlist {
         listing: &Listing,
     ) -> Result<(), Error> {
         for (name, json::Wire { bits, attributes }) in wires {
-            let initial = attributes
-                .get("init")
-                .map_or(Vec::new(), |init| digits(init));
+            let initial = attributes.get("init").map_or_default(|init| digits(init));
             let initial = bits.iter().copied().zip(initial);
             self.initial
                 .extend(initial.filter(|&(_, value)| value != Bit::Unknown));

@@ -58,7 +58,7 @@ pub fn outline(tokens: &[Token]) -> Result<Outline<'_>, Error> {
 impl<'t> Walker<'t> {
     fn ahead(&self, distance: usize) -> &'t str {
         let token = self.tokens.get(self.position + distance);
-        token.map_or("", |token| &token.text)
+        token.map_or_default(|token| &*token.text)
     }
 
     fn is_word(&self, distance: usize) -> bool {

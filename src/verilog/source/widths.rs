@@ -93,13 +93,10 @@ fn actuals(list: &[Token]) -> impl Iterator<Item = (Option<&Token>, &[Token])> {
 }
 
 impl<'t> Widener<'t> {
-    /// Where a part of the text lies. It must not be empty.
+    /// Where a part of the text lies.
     fn range(&self, part: &[Token]) -> Range<usize> {
-        let start = self
-            .tokens
-            .element_offset(&part[0])
-            .expect("it is a part of the text");
-        start..start + part.len()
+        let range = self.tokens.subslice_range(part);
+        range.expect("it is a part of the text").into()
     }
 
     fn wrap(&mut self, part: &[Token], before: Vec<Token>, after: Vec<Token>) {
@@ -248,8 +245,14 @@ impl<'t> Widener<'t> {
             };
             let module = outline
                 .modules
-                .iter()
-                .position(|it| it.range.contains(&position));
+                .partition_point(|it| it.range.end <= position);
+            let is_inside = |&at: &usize| {
+                outline
+                    .modules
+                    .get(at)
+                    .is_some_and(|it| it.range.contains(&position))
+            };
+            let module = Some(module).filter(is_inside);
             let before = &tokens[..position];
             let is_meant = |it: &&Routine| match before {
                 [.., package, colons] if colons.is("::") => {

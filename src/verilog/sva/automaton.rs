@@ -69,7 +69,7 @@ impl Automaton {
 
     fn grow(&mut self, amount: usize) -> Result<(), Fault> {
         self.size += amount;
-        (self.size <= MAX_SIZE).then_some(()).ok_or(Fault::TooLarge)
+        (self.size <= MAX_SIZE).ok_or(Fault::TooLarge)
     }
 
     fn add(&mut self, position: Position) -> Result<usize, Fault> {

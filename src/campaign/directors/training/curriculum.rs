@@ -39,7 +39,7 @@ const HYPERPARAMETERS: Hyperparameters = Hyperparameters {
 fn ranking(target: &Target, settings: &Settings, random: &mut Rng, log: &mut Log) -> Vec<PointId> {
     let points = settings.space.points().repeat(PILOT_ROUNDS).into_iter();
     let plans = points.map(|point| Plan::new(Choice::generated(0, point, None), random));
-    let mut pilot = target.protocol().map(Coverage::new).unwrap_or_default();
+    let mut pilot = target.protocol().map_or_default(Coverage::new);
     for outcome in log.simulate(target, settings, &plans.collect_vec()) {
         pilot.merge(&outcome.coverage);
     }

@@ -108,9 +108,11 @@ impl Arguments {
     pub fn tuning(&self, started: usize) -> miette::Result<Tuning> {
         let method = match (self.tune, self.profile_time) {
             (Some(MethodName::Profile), time) => Method::Profile(time.unwrap_or(PROFILE_TIME)),
-            (_, Some(_)) => bail!("--profile-time needs --tune profile"),
+            (_, Some(_)) => {
+                bail!("--profile-time needs --tune profile");
+            }
             (Some(MethodName::Online), _) if self.buffer_size.is_some() => {
-                bail!("--tune online chooses the buffer size, so --buffer-size cannot")
+                bail!("--tune online chooses the buffer size, so --buffer-size cannot");
             }
             (Some(MethodName::Online), _) => Method::Online,
             (Some(MethodName::Off) | None, _) => Method::Off,
@@ -118,7 +120,7 @@ impl Arguments {
         let partition = match (self.partition, self.shares.clone()) {
             (Some(PartitionName::Local), None) => Some(Partitioning::Local),
             (Some(PartitionName::Local | PartitionName::Hash), Some(_)) => {
-                bail!("--shares is for --partition scc")
+                bail!("--shares is for --partition scc");
             }
             (Some(PartitionName::Hash), None) => Some(Partitioning::Hash),
             (Some(PartitionName::Scc), None) => Some(Partitioning::Measured),
@@ -150,7 +152,7 @@ impl Arguments {
             () if is_filled && read_profile(path).is_err() => "it exists and is not a profile",
             () => return Ok(()),
         };
-        bail!("cannot save the profile as {}: {cause}", path.display())
+        bail!("cannot save the profile as {}: {cause}", path.display());
     }
 
     /// Saves a profile if one was asked for, and returns a note on what came of that.

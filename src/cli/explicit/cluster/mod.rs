@@ -75,7 +75,9 @@ pub fn solve(
             JOB.get_or_init(|| it.cluster);
             it.finalize
         }),
-        Err(Refusal::Unusable(cause)) => bail!("{cause}"),
+        Err(Refusal::Unusable(cause)) => {
+            bail!("{cause}");
+        }
         Err(Refusal::Limit(ending)) => {
             let reason = format!("{ending} while starting MPI");
             say!("error: {reason}");
@@ -183,7 +185,9 @@ fn blame(solved: &mut Solved, failure: &Failure) -> miette::Result<()> {
         return Ok(());
     }
     match failure.cause {
-        Cause::Input => bail!("{failure}"),
+        Cause::Input => {
+            bail!("{failure}");
+        }
         Cause::Crash => solved.ending = Ending::Crashed,
         Cause::Limit | Cause::Lost => {}
     }

@@ -4,11 +4,11 @@
 //! `let` or a definition stands for its term, which is shared and never copied.
 
 use num_bigint::{BigInt, BigUint};
-use num_rational::BigRational;
 
 use super::builtins::{Builtin, promote};
 use super::lexer::Token;
 use super::script::{Parser, Symbol};
+use crate::BigRational;
 use crate::format::error::{Cause, Fault, Parsed, expect_sort, text};
 use crate::{BitVector, Derived, MAX_WIDTH, Operator, Sort, SortError, Substitution, Term, Value};
 
