@@ -44,7 +44,7 @@ pub struct SymbiYosysArguments {
     /// An AIGER file
     model: PathBuf,
     /// Only look for violations, up to this step
-    #[arg(long, value_name = "K")]
+    #[arg(long, visible_alias = "end", value_name = "K")]
     bmc_max_k: Option<usize>,
     /// Passed along with --bmc-max-k, and implied by it
     #[arg(short, value_name = "ENGINE", value_parser = ["bmc"], requires = "bmc_max_k")]

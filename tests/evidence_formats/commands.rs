@@ -129,6 +129,8 @@ fn symbiyosys_gets_the_aiger_protocol() {
         |rest: &str, code| folder.expect(&format!("sby -e bmc -v 0 --witness {rest}"), code);
     assert!(bounded("--bmc-max-k 1 shift.aag", 3).starts_with("2\nb0\n.\n"));
     assert!(bounded("--bmc-max-k 2 shift.aag", 1).starts_with("1\n"));
+    assert!(bounded("--end 1 shift.aag", 3).starts_with("2\nb0\n.\n"));
+    assert!(bounded("--end 2 shift.aag", 1).starts_with("1\n"));
     let cut_short = bounded("--bmc-max-k 1000000000 --timeout 0.05 swap.aag", 3);
     assert!(cut_short.starts_with("time limit reached"), "{cut_short}");
 }
