@@ -17,6 +17,7 @@ mod walk;
 
 use fastrand::Rng;
 use itertools::Itertools;
+use rayon::prelude::*;
 
 pub use account::{Account, Archive, Point};
 pub use conduct::close;
@@ -46,6 +47,8 @@ const TRACES: usize = 2;
 const SEARCHES: usize = 64;
 const PATROLS: usize = 48;
 const SEARCH_STATES: usize = 400;
+/// So many searches for failures run at once, on any threads, before their finds are entered.
+const PATROLS_TOGETHER: usize = 8;
 /// Searches for failures stop growing after this round, since nothing says when they are done.
 const LAST_PATROL: u32 = 2;
 /// How often to stage a path before giving up on it.
@@ -111,12 +114,36 @@ impl<'a> Closer<'a> {
                 .zip(1..)
                 .map(|(&seed, rank)| (rank * seeds.len(), seed))
         });
-        for (_, seed) in ranked.sorted_unstable().take(PATROLS << round) {
+        let ranked = ranked.sorted_unstable().take(PATROLS << round);
+        for together in ranked.collect_vec().chunks(PATROLS_TOGETHER) {
+            self.control.checkpoint()?;
             let open = lock(ledger).open();
-            let search = self.search(round, seed, &open)?;
-            closure::adopt_all(self, search.map_or_default(|one| one.paths), ledger)?;
+            let explore = |&(_, seed): &_| self.explore(round, seed, &open);
+            for search in together.par_iter().map(explore).collect::<Vec<_>>() {
+                closure::adopt_all(self, search.paths, ledger)?;
+            }
         }
         Ok(())
+    }
+
+    /// Searches from a seed. The paths lead from reset.
+    fn explore(&self, round: u32, seed: usize, pairs: &[usize]) -> Search<Path> {
+        // The one search from reset gets the states of all the seeded ones.
+        let shares = if self.is_seeded {
+            1
+        } else {
+            (SEARCHES + PATROLS) << round
+        };
+        let budget = shares * (SEARCH_STATES << round);
+        let start = self.tree.state(&self.slice, seed);
+        let mut search = search::explore(&self.slice, &start, pairs, budget);
+        for (pair, path) in &mut search.paths {
+            match pair.is_some_and(|pair| self.has_flopped(pair, round)) {
+                true => path.packets.clear(),
+                false => drop(path.packets.splice(..0, self.tree.path(seed))),
+            }
+        }
+        search
     }
 
     /// Whether this round has given up on staging paths to a pair.
@@ -197,8 +224,8 @@ impl Subject for Closer<'_> {
     }
 
     fn distances(&self, seed: usize, points: &[usize]) -> Vec<u32> {
-        let state = self.tree.state(&self.slice, seed);
-        let distance = |&pair| self.compass.distance(&self.slice, &state, pair);
+        let state = self.tree.packed(seed);
+        let distance = |&pair| self.compass.distance(&self.slice, state, pair);
         points.iter().map(distance).collect()
     }
 
@@ -209,22 +236,7 @@ impl Subject for Closer<'_> {
         points: &[usize],
     ) -> Result<Option<Search<Path>>, Stopped> {
         self.control.checkpoint()?;
-        // The one search from reset gets the states of all the seeded ones.
-        let shares = if self.is_seeded {
-            1
-        } else {
-            (SEARCHES + PATROLS) << round
-        };
-        let budget = shares * (SEARCH_STATES << round);
-        let start = self.tree.state(&self.slice, seed);
-        let mut search = search::explore(&self.slice, &start, points, budget);
-        for (pair, path) in &mut search.paths {
-            match pair.is_some_and(|pair| self.has_flopped(pair, round)) {
-                true => path.packets.clear(),
-                false => drop(path.packets.splice(..0, self.tree.path(seed))),
-            }
-        }
-        Ok(Some(search))
+        Ok(Some(self.explore(round, seed, points)))
     }
 
     fn replay(

@@ -125,38 +125,42 @@ pub fn explore(slice: &Slice, start: &State, pairs: &[PairId], budget: usize) ->
 impl Path {
     /// Drops every step that the goal does not need, with those that cannot happen without it.
     pub fn shorten(&mut self, slice: &Slice) {
+        let Path { goal, packets } = self;
+        if let Some(taken) = follow(slice, slice.initial(), packets, *goal) {
+            *packets = taken;
+        }
         let mut length = usize::MAX;
-        while self.packets.len() < std::mem::replace(&mut length, self.packets.len()) {
-            let mut dropped = 0;
-            while dropped < self.packets.len() {
-                match self.without(slice, dropped) {
-                    Some(packets) => self.packets = packets,
-                    None => dropped += 1,
+        while packets.len() < std::mem::replace(&mut length, packets.len()) {
+            let (mut state, mut kept) = (slice.initial(), 0);
+            while let [first, rest @ ..] = &packets[kept..] {
+                if let Some(taken) = follow(slice, state.clone(), rest, *goal) {
+                    packets.splice(kept.., taken);
+                } else if let Step::Meets(_, Some(next)) = step(slice, &state, first) {
+                    (state, kept) = (next, kept + 1);
+                } else {
+                    break;
                 }
             }
         }
     }
+}
 
-    fn without(&self, slice: &Slice, dropped: usize) -> Option<Vec<Packet>> {
-        let (mut state, mut taken) = (slice.initial(), Vec::new());
-        for wanted in self.packets[..dropped]
-            .iter()
-            .chain(&self.packets[dropped + 1..])
-        {
-            let offers = slice.offers(&state);
-            let Some(&packet) = offers.iter().find(|packet| packet.is_like(wanted)) else {
-                continue;
-            };
-            taken.push(packet);
-            match step(slice, &state, &packet) {
-                Step::Meets(pair, _) if self.goal == Goal::Pair(pair) => return Some(taken),
-                Step::Meets(_, Some(next)) => state = next,
-                Step::Meets(_, None) | Step::Waits => drop(taken.pop()),
-                Step::Fails => return (self.goal == Goal::Failure).then_some(taken),
-            }
+/// Takes those of some steps that are on offer in their turn, and gives them if they reach a goal.
+fn follow(slice: &Slice, mut state: State, steps: &[Packet], goal: Goal) -> Option<Vec<Packet>> {
+    let mut taken = Vec::with_capacity(steps.len());
+    for wanted in steps {
+        let Some(packet) = slice.offer_like(&state, wanted) else {
+            continue;
+        };
+        taken.push(packet);
+        match step(slice, &state, &packet) {
+            Step::Meets(pair, _) if goal == Goal::Pair(pair) => return Some(taken),
+            Step::Meets(_, Some(next)) => state = next,
+            Step::Meets(_, None) | Step::Waits => drop(taken.pop()),
+            Step::Fails => return (goal == Goal::Failure).then_some(taken),
         }
-        (self.goal == Goal::Failure && is_deadlocked(slice, &state)).then_some(taken)
     }
+    (goal == Goal::Failure && is_deadlocked(slice, &state)).then_some(taken)
 }
 
 /// Guesses how far states are from pairs, from the tables alone.
@@ -191,15 +195,17 @@ impl Compass {
         }
     }
 
-    pub fn distance(&self, slice: &Slice, state: &State, pair: PairId) -> u32 {
+    /// From a packed state.
+    pub fn distance(&self, slice: &Slice, words: &[u64], pair: PairId) -> u32 {
         let row = &slice.protocol.pairs[pair];
         let table = slice.protocol.controller(row.controller);
         let kinds = &table.event(row.event).messages;
-        let sites = state.sites.iter().zip(&slice.nodes.all);
+        let (sites, packets) = slice.parts(words);
+        let sites = sites.zip(&slice.nodes.all);
         let instances = sites.filter(|(_, node)| node.controller == row.controller);
         let distances = instances.map(|(site, &node)| {
-            let is_coming = |packet: &Packet| packet.to == node && kinds.contains(&packet.kind);
-            let is_unsent = !state.packets.iter().any(is_coming);
+            let is_coming = |packet: Packet| packet.to == node && kinds.contains(&packet.kind);
+            let is_unsent = !packets.clone().any(is_coming);
             self.rows[pair][usize::from(site.state)] + u32::from(is_unsent) * UNSENT
         });
         distances.min().unwrap_or(FAR)

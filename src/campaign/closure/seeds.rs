@@ -57,7 +57,11 @@ impl Tree {
     }
 
     pub fn state(&self, slice: &Slice, seed: usize) -> State {
-        slice.unpack(&self.seeds[seed].state)
+        slice.unpack(self.packed(seed))
+    }
+
+    pub fn packed(&self, seed: usize) -> &[u64] {
+        &self.seeds[seed].state
     }
 
     /// The steps from reset.

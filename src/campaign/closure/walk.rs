@@ -131,7 +131,10 @@ impl Walker<'_> {
         let pair = pairs[self.random.usize(..pairs.len())];
         let (seed, mut state) = self.seed_near(pair);
         let (mut packets, mut fired, mut goal) = (Vec::new(), Vec::new(), None);
-        let (mut least, mut closest) = (self.compass.distance(self.slice, &state, pair), 0);
+        let mut least = self
+            .compass
+            .distance(self.slice, self.tree.packed(seed), pair);
+        let mut closest = 0;
         while packets.len() < STEPS
             && goal.is_none()
             && let Some((packet, turn)) = self.turn(&state, pairs)
@@ -142,7 +145,7 @@ impl Walker<'_> {
                 Turn::Fires(met, next) => {
                     fired.push(met);
                     state = next;
-                    let distance = self.compass.distance(self.slice, &state, pair);
+                    let distance = self.compass.distance(self.slice, &state.pack(), pair);
                     if distance < least {
                         (least, closest) = (distance, packets.len());
                     }
@@ -170,7 +173,7 @@ impl Walker<'_> {
             let row = random.choice(&tree.after);
             let seed = row.and_then(|row| random.choice(row));
             let seed = seed.copied().unwrap_or(RESET);
-            let distance = self.compass.distance(slice, &tree.state(slice, seed), pair);
+            let distance = self.compass.distance(slice, tree.packed(seed), pair);
             (distance, seed)
         });
         let (_, seed) = (candidates.min_by_key(|one| one.0)).expect("there are candidates");

@@ -116,35 +116,45 @@ impl<'a> Slice<'a> {
 
     /// The messages that may arrive next, then the requests and replacements that may be made.
     pub fn offers(&self, state: &State) -> SmallVec<Packet, 24> {
-        let mut offers = SmallVec::new();
-        let mut last_link = None;
-        for packet in &state.packets {
-            let link = self.ordered_link(packet);
-            if link.is_none() || link != last_link {
-                offers.push(*packet);
-            }
-            last_link = link;
+        let mut offers: SmallVec<Packet, 24> = self.arrivals(state).collect();
+        for core in (0..self.cores).filter(|&core| state.is_idle(core)) {
+            let cache = Node {
+                controller: FIRST_LEVEL,
+                core,
+            };
+            let kinds = (LOAD..REPLACE).filter(|&kind| self.may_request(state, core, kind));
+            offers.extend(kinds.map(|kind| Packet::local(kind, cache)));
         }
-        for core in 0..self.cores {
-            if matches!(
-                state.requests[usize::from(core)],
-                Request::None | Request::Unruly
-            ) {
-                let cache = Node {
-                    controller: FIRST_LEVEL,
-                    core,
-                };
-                let kinds = (LOAD..REPLACE).filter(|&kind| self.may_request(state, core, kind));
-                offers.extend(kinds.map(|kind| Packet::local(kind, cache)));
-            }
-        }
-        for (site, &node) in state.sites.iter().zip(&self.nodes.all) {
-            let is_cache = self.protocol.controller(node.controller).geometry.is_some();
-            if is_cache && site.state != ABSENT && self.may_have_rival(state, node) {
-                offers.push(Packet::local(REPLACE, node));
-            }
-        }
+        let victims = (self.nodes.all.iter()).filter(|&&node| self.may_replace(state, node));
+        offers.extend(victims.map(|&node| Packet::local(REPLACE, node)));
         offers
+    }
+
+    /// The first of the [`offers`](Self::offers) that is like one made in another state.
+    pub fn offer_like(&self, state: &State, wanted: &Packet) -> Option<Packet> {
+        let (core, kind) = (wanted.to.core, wanted.kind);
+        match kind {
+            ..REPLACE => {
+                (state.is_idle(core) && self.may_request(state, core, kind)).then_some(*wanted)
+            }
+            REPLACE => self.may_replace(state, wanted.to).then_some(*wanted),
+            _ => self.arrivals(state).find(|packet| packet.is_like(wanted)),
+        }
+    }
+
+    /// The messages that no other is ahead of.
+    fn arrivals(&self, state: &State) -> impl Iterator<Item = Packet> {
+        let mut last_link = None;
+        state.packets.iter().copied().filter(move |packet| {
+            let link = self.ordered_link(packet);
+            std::mem::replace(&mut last_link, link) != link || link.is_none()
+        })
+    }
+
+    fn may_replace(&self, state: &State, node: Node) -> bool {
+        self.protocol.controller(node.controller).geometry.is_some()
+            && self.site(state, node).state != ABSENT
+            && self.may_have_rival(state, node)
     }
 
     /// In a concrete slice, the one thing that comes of an offer.

@@ -119,6 +119,12 @@ impl Packet {
 }
 
 impl State {
+    /// Whether a core is free to make a request.
+    pub(super) fn is_idle(&self, core: u8) -> bool {
+        let request = self.requests[usize::from(core)];
+        matches!(request, Request::None | Request::Unruly)
+    }
+
     pub fn pack(&self) -> Packed {
         let mut header = [self.abroad; 8];
         for (byte, request) in header.iter_mut().zip(self.requests) {
@@ -146,6 +152,23 @@ impl Slice<'_> {
             Request::Unruly,
         ];
         let header = words[0].to_le_bytes();
+        let (sites, packets) = self.parts(words);
+        State {
+            sites: sites.collect(),
+            packets: packets.collect(),
+            requests: std::array::from_fn(|core| REQUESTS[usize::from(header[core])]),
+            abroad: header[usize::from(OTHER)],
+        }
+    }
+
+    /// The sites and the packets of a packed state, each unpacked only when it is asked for.
+    pub fn parts(
+        &self,
+        words: &[u64],
+    ) -> (
+        impl Iterator<Item = Site>,
+        impl Iterator<Item = Packet> + Clone,
+    ) {
         let (sites, packets) = words[1..].split_at(self.nodes.all.len());
         let sites = sites.iter().map(|word| {
             let [state, flags, acks, one, two, three, regions, _] = word.to_le_bytes();
@@ -160,7 +183,7 @@ impl Slice<'_> {
             }
         });
         let node = |controller: ControllerId, core| Node { controller, core };
-        let packets = packets.iter().map(|word| {
+        let packets = packets.iter().map(move |word| {
             let [to, from, cores, kind, requester, count, fresh, many] = word.to_be_bytes();
             Packet {
                 to: node(to, cores >> 4),
@@ -172,12 +195,7 @@ impl Slice<'_> {
                 is_many: many != 0,
             }
         });
-        State {
-            sites: sites.collect(),
-            packets: packets.collect(),
-            requests: std::array::from_fn(|core| REQUESTS[usize::from(header[core])]),
-            abroad: header[usize::from(OTHER)],
-        }
+        (sites, packets)
     }
 
     /// The link of a packet, if that keeps order.
