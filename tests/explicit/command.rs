@@ -172,6 +172,29 @@ fn an_exhaustive_trace_is_shortest_even_where_the_automaton_blocks() {
 }
 
 #[test]
+fn a_property_process_that_is_replaced_has_no_faults() {
+    let text =
+        "byte i, a[2]; process P { state s; init s; trans s -> s { effect i = (i + 1) % 3; }; }
+        process N { state q; init q; trans q -> q { guard a[i] == 0; }; } system async property N;";
+    let (_directory, path) = file("replaced.dve", text);
+    assert_eq!(verify(&[&path]).0, 1);
+    assert_eq!(verify(&[&path, "--ltl", "G i < 3"]).0, 0);
+}
+
+#[test]
+fn a_formula_gets_the_notes_that_a_model_does() {
+    let text = "byte a[2], x, y, z; process P { state s; init s; } system async;";
+    let (_directory, path) = file("notes.dve", text);
+    for (formula, note) in [
+        ("G a == 0", "without an index"),
+        ("G not \"x or y and z\"", "unlike in C"),
+    ] {
+        let (code, text) = verify(&[&path, "--ltl", formula]);
+        assert!(code == 0 && text.contains(note), "{text}");
+    }
+}
+
+#[test]
 fn an_automaton_is_printed_as_hoa() {
     let (code, text) = verify(&["ltl", "G (request -> F grant)"]);
     assert_eq!(code, 0);

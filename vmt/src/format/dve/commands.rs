@@ -221,6 +221,7 @@ impl<'a> Builder<'a> {
             return Err(extra.invalid("a property process has only states and guards"));
         }
         let numbers = process.numbering()?;
+        let (faults, causes) = (self.dve.faults.len(), self.dve.causes.len());
         let mut edges = Vec::new();
         for edge in &process.edges {
             let place = format!("the property (line {})", self.line(edge.target));
@@ -233,6 +234,8 @@ impl<'a> Builder<'a> {
                 target: numbers.location(edge.target)?,
             });
         }
+        self.dve.faults.truncate(faults);
+        self.dve.claim_faults = self.dve.causes.split_off(causes);
         let mut accepting = vec![false; process.locations.len()];
         for &location in &process.accepting {
             accepting[numbers.location(location)?] = true;

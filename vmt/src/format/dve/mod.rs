@@ -35,6 +35,8 @@ pub struct Dve {
     scope: Scope,
     faults: Vec<Term>,
     overflows: Vec<Term>,
+    /// The faults of the property process, which count only if nothing replaces it.
+    claim_faults: Vec<(String, Term)>,
 }
 
 #[derive(Clone, Copy)]
@@ -73,6 +75,7 @@ impl Dve {
             warnings: Vec::new(),
             faults: Vec::new(),
             overflows: Vec::new(),
+            claim_faults: Vec::new(),
         };
         let mut builder = Builder::new(&mut dve, text);
         builder.add_processes(&file)?;
@@ -80,17 +83,31 @@ impl Dve {
             builder.add_claim(claim)?;
         }
         if let Some(operator) = file.unlike_c {
-            let (line, operator) = (builder.line(operator), operator.quoted());
-            dve.warnings.push(format!(
-                "line {line}: unlike in C, {operator} binds no tighter than the operator before it"
+            let place = format!("line {}", builder.line(operator));
+            dve.warn_of_grouping(&place, &operator.quoted());
+        }
+        dve.warn_of_unindexed();
+        Ok(dve)
+    }
+
+    fn warn_of_grouping(&mut self, place: &str, operator: &str) {
+        self.warn(format!(
+            "{place}: unlike in C, {operator} binds no tighter than the operator before it"
+        ));
+    }
+
+    fn warn_of_unindexed(&mut self) {
+        if let Some(array) = self.scope.unindexed.take() {
+            self.warn(format!(
+                "the array {array} is used without an index, which means index 0"
             ));
         }
-        if let Some(array) = dve.scope.unindexed.get() {
-            let warning =
-                format!("the array {array} is used without an index, which means index 0");
-            dve.warnings.push(warning);
+    }
+
+    fn warn(&mut self, warning: String) {
+        if !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
         }
-        Ok(dve)
     }
 
     /// Whether `name` is a global variable or a process, or has the form `P->v` for a process.
@@ -107,7 +124,13 @@ impl Dve {
             let mut lexer = Lexer::new(content)?;
             let expression = Expression::parse(&mut lexer)?;
             lexer.expect_end()?;
-            self.observe(&expression, &format!("`{text}`"))
+            let place = format!("`{text}`");
+            let condition = self.observe(&expression, &place)?;
+            if let Some(operator) = expression.unlike_c {
+                self.warn_of_grouping(&place, &operator.quoted());
+            }
+            self.warn_of_unindexed();
+            Ok(condition)
         })
     }
 
@@ -134,6 +157,10 @@ impl Dve {
     /// around violates the property `overflow` if `is_strict`, and is a notice otherwise.
     pub fn finish(&mut self, is_strict: bool) -> Program {
         let mut program = std::mem::take(&mut self.program);
+        if program.claim.is_some() {
+            (self.faults).extend(self.claim_faults.iter().map(|fault| fault.1));
+            self.causes.append(&mut self.claim_faults);
+        }
         let mut arithmetic = Arithmetic(&mut program.terms);
         let faults = arithmetic.any(self.faults.drain(..));
         let overflows = arithmetic.any(self.overflows.drain(..));
