@@ -325,10 +325,79 @@ fn what_only_read_verilog_would_misread_is_kept_from_it() {
 
 #[test]
 fn the_branch_of_an_asynchronous_reset_is_checked_between_edges() {
-    let source = "module t(input clk, rst, a); reg q;
-          always @(posedge clk) assume (!rst);
-          always @(posedge clk or posedge rst) if (rst) begin q <= 0; fails: assert (!a); end else q <= a;
+    for reset in ["q <= 0;", ""] {
+        let source = format!(
+            "module t(input clk, rst, a); reg q;
+              always @(posedge clk) assume (!rst);
+              always @(posedge clk or posedge rst) if (rst) begin {reset} fails: assert (!a); end else q <= a;
+            endmodule"
+        );
+        let options = Options::default();
+        expect_labels(&load(&source, &options).unwrap(), 1, &options);
+    }
+}
+
+/// Each would pass if the branch ran while the reset is active, and not at its edges.
+#[test]
+fn the_branch_of_an_asynchronous_reset_never_passes_for_coming_late() {
+    for (branch, check) in [
+        ("fails: assert (!q);", ""),
+        ("p <= q;", "fails: assert property (!p);"),
+        ("assume (a);", "always @* if (rst) fails: assert (a);"),
+    ] {
+        let source = format!(
+            "module t(input clk, rst, a); reg q = 0, p = 0; {check}
+              always @(posedge clk or posedge rst)
+                if (rst) begin q <= 0; {branch} end else begin q <= a; p <= 0; end
+            endmodule"
+        );
+        let options = Options::default();
+        match load(&source, &options) {
+            Ok(design) => expect_labels(&design, 1, &options),
+            Err(error) => assert!(error.contains("branch of an asynchronous reset"), "{error}"),
+        }
+    }
+}
+
+#[test]
+fn an_attribute_gives_no_initial_value() {
+    expect(
+        2,
+        "module t(input clk); (* keep, init = 1'b0 *) reg q; wire [1:0] one = 1, init = 1;
+          always @(*) holds: assert (one * init == 1);
+          always @(posedge clk) begin q <= q; fails: assert (!q); end
+        endmodule",
+    );
+}
+
+#[test]
+fn a_task_that_runs_at_the_start_assumes_nothing_later() {
+    let source = "module t(input clk, a); task begin_with; assume (a); endtask initial begin_with;
+          fails: assert property (@(posedge clk) a);
         endmodule";
     let options = Options::default();
     expect_labels(&load(source, &options).unwrap(), 1, &options);
+}
+
+#[test]
+fn a_bind_assumes_no_more_than_it_says() {
+    let modules = "module e(input a); always @* assume (a); endmodule module s(input a); endmodule";
+    let options = Options {
+        top: Some("t".into()),
+        ..Options::default()
+    };
+    let load = |items: &str, other: &str| {
+        let top = format!("module t(input a, b); {items} holds: assert property (b); endmodule");
+        load(&format!("{modules} {top} {other}"), &options)
+    };
+    let bench = "module bench; wire a; t u(a, a); bind t e k(b); endmodule";
+    assert!(load("", bench).unwrap_err().contains("does not use"));
+    let twice = "s s(a); s v(b); bind s e k(a);";
+    assert!(load(twice, "").unwrap_err().contains("rename the instance"));
+    for (items, other) in [
+        ("s s(b); bind s e k(a);", ""),
+        ("", "module binds; bind t e k(b); endmodule"),
+    ] {
+        expect_labels(&load(items, other).unwrap(), 1, &options);
+    }
 }

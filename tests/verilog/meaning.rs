@@ -185,6 +185,39 @@ fn derived_clocks_tick_when_they_should() {
 }
 
 #[test]
+fn a_divided_clock_captures_from_before_or_after_the_edge_that_made_it() {
+    expect(
+        8,
+        "module t(input clk, in);
+           reg half = 0, fast = 0, slow = 0, seen = 0, stored = 0;
+           reg [1:0] n = 0, m = 1; reg [1:0] memory[0:1];
+           initial begin memory[0] = 0; memory[1] = 0; end
+           always @(posedge clk) begin
+             half <= !half; fast <= !fast; n <= n + 1; m <= m + 1; memory[in] <= 1;
+           end
+           reg [1:0] gap = 1, count = 0, lag = 3;
+           always @(posedge half) begin
+             slow <= fast; seen <= 1; gap <= m - n; count <= count + 1; lag <= count;
+             if (!seen) stored <= memory[in][0];
+             fails_in_procedure: assert (!fast);
+           end
+           fails_as_in_simulation: assert property (!slow);
+           fails_as_in_hardware: assert property (slow == seen);
+           fails_through_memory: assert property (!stored);
+           holds_all_alike: assert property (gap == 1);
+           holds_own_registers_are_old: assert property (lag + 2'd1 == count);
+           holds_sampled: assert property (@(posedge half) !fast);
+           reg open = 0, copy = 0, gated_copy = 0;
+           always @(negedge clk) open <= 1;
+           wire gated = clk & open;
+           always @(posedge clk) if (open) copy <= fast;
+           always @(posedge gated) gated_copy <= fast;
+           holds_gate_is_prompt: assert property (copy == gated_copy);
+         endmodule",
+    );
+}
+
+#[test]
 fn a_clock_that_is_read_as_data_has_levels() {
     expect(
         3,

@@ -17,6 +17,8 @@ pub struct Check<'d> {
     /// Unique in the design.
     pub name: String,
     pub clock: Option<Clock>,
+    /// Whether it speaks of the first step alone.
+    pub is_initial: bool,
     pub form: Form<'d>,
 }
 
@@ -148,6 +150,7 @@ fn concurrent<'d>(
         site,
         name: name(scope, site),
         clock: Some(registers.first()?.clock()?),
+        is_initial: site.initial,
         form: Form::Concurrent {
             property: site.property.as_ref()?,
             atoms,
@@ -193,6 +196,8 @@ fn immediate<'d>(
         site,
         name: name(&named, site),
         clock,
+        // That of a task which an `initial` block calls waits for an empty list of edges.
+        is_initial: site.initial || cell.flag("TRG_ENABLE") && cell.port("TRG").is_empty(),
         form: Form::Immediate {
             condition,
             enable,

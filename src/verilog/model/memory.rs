@@ -13,6 +13,9 @@ use super::words::Words;
 use crate::verilog::Error;
 use crate::verilog::netlist::{self, Bit, Cell, Netlist, number};
 
+/// By name.
+pub type Memories<'n> = BTreeMap<&'n str, Memory<'n>>;
+
 pub struct Memory<'n> {
     shape: Shape,
     /// In the order in which they take effect.
@@ -111,13 +114,30 @@ impl<'n> Memory<'n> {
             true => self.written(words, timing),
             false => self.state,
         };
+        Ok(self.read_from(array, port, words))
+    }
+
+    /// What a read gives between two edges of a step, when the ports with `is_early` have written.
+    pub fn read_between(
+        &self,
+        port: &Cell,
+        is_early: impl Fn(&Cell) -> bool,
+        words: &mut Words,
+    ) -> Term {
+        let has_changed = self.writes.iter().copied().any(is_early);
+        let array = self.written.filter(|_| has_changed).unwrap_or(self.state);
+        let (inside, value) = self.read_from(array, port, words);
+        words.unknown_unless(inside, value)
+    }
+
+    fn read_from(&self, array: Term, port: &Cell, words: &mut Words) -> (Term, Term) {
         let address = words.word(significant(port.port("ADDR")));
         let (inside, index) = self.shape.locate(words, address);
-        Ok((inside, words.system.terms.select(array, index)))
+        (inside, words.system.terms.select(array, index))
     }
 
     /// Sets the next state, once every net is defined.
-    pub fn finish(mut self, words: &mut Words, timing: &mut Timing) {
+    pub fn finish(&mut self, words: &mut Words, timing: &mut Timing) {
         let next = self.written(words, timing);
         words.set_next(self.state, next);
     }
@@ -129,15 +149,15 @@ impl<'n> Memory<'n> {
         let mut array = self.state;
         let mut earlier: Vec<Write> = Vec::new();
         for port in &self.writes {
-            let address = timing.sample(words, significant(port.port("ADDR")));
+            let address = timing.capture(words, port.clock(), significant(port.port("ADDR")));
             let (inside, index) = self.shape.locate(words, address);
             let edge = timing.edge(words, port.clock());
             let write = Write {
                 happens: words.all([edge, inside]),
                 index,
-                mask: timing.sample(words, port.port("EN")),
+                mask: timing.capture(words, port.clock(), port.port("EN")),
             };
-            let mut data = timing.sample(words, port.port("DATA"));
+            let mut data = timing.capture(words, port.clock(), port.port("DATA"));
             let beats = port.constant("PRIORITY_MASK");
             for (position, rival) in earlier.iter().enumerate() {
                 if beats.get(position) != Some(&Bit::One) {

@@ -3,6 +3,7 @@
 //! Every behaviour of the design at zero delay is a run of the system. Whatever has no driver is an
 //! input. Names that the source does not have contain a `$`.
 
+mod asynchronous;
 mod checks;
 mod guesses;
 mod logic;
@@ -10,10 +11,11 @@ mod memory;
 mod monitor;
 mod registers;
 mod reset;
+mod ripple;
 mod timing;
 mod words;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 
 use vmt::{Property, PropertyKind, Term};
 
@@ -22,8 +24,9 @@ use super::source::{Lowered, Probe, Verb};
 use super::{Design, Error, Options, Origin, Role, View, note};
 use checks::Check;
 use guesses::Guesses;
-use memory::Memory;
+use memory::{Memories, Memory};
 use registers::Register;
+use ripple::Ripple;
 use timing::Timing;
 use words::{Words, sort};
 
@@ -40,19 +43,28 @@ struct Builder<'n> {
 
 pub fn build(netlist: &Netlist, lowered: &Lowered, options: &Options) -> Result<Design, Error> {
     let (checks, absent) = checks::find(netlist, lowered)?;
+    asynchronous::refuse_misread(netlist, &checks)?;
     let mut builder = Builder {
         netlist,
         words: Words::default(),
         timing: Timing::choose(netlist, &checks, options.synchronous)?,
     };
     let undriven = builder.sources()?;
-    let guesses = builder.cells()?;
+    let (cells, mut memories) = builder.schedule()?;
+    let guesses = builder.cells(&cells, &mut memories)?;
     builder.signals();
     let (words, timing) = (&mut builder.words, &mut builder.timing);
     let (resetting, reset) = reset::apply(&options.resets, netlist, words, timing)?;
     monitor::keep_clocks_running(words, timing);
     let mut origins = builder.properties(&checks, resetting)?;
     let mut notes = vec![builder.timing.description.clone(), reset];
+    let ripple = std::mem::take(&mut builder.timing.ripple);
+    ripple.finish(&cells, &memories, &mut builder.words, &mut builder.timing)?;
+    let late = (ripple.clocks()).filter_map(|clock| netlist.name(&[clock.signal]));
+    notes.extend(note(
+        "made by registers, so they may capture what the edge that made them stored",
+        &late.collect::<Vec<_>>(),
+    ));
     notes.extend(note("free, because nothing drives them", &undriven));
     notes.extend(absent);
     let view = View {
@@ -69,7 +81,7 @@ pub fn build(netlist: &Netlist, lowered: &Lowered, options: &Options) -> Result<
     })
 }
 
-impl Builder<'_> {
+impl<'n> Builder<'n> {
     /// Defines the named nets that no cell drives. Gives those that are read, and that the source
     /// does not declare to be free.
     fn sources(&mut self) -> Result<Vec<String>, Error> {
@@ -125,9 +137,10 @@ impl Builder<'_> {
         Ok(undriven)
     }
 
-    fn cells(&mut self) -> Result<Guesses, Error> {
+    /// Adds the memories, and puts the cells in the order in which a step computes them.
+    fn schedule(&mut self) -> Result<(Vec<Cell>, Memories<'n>), Error> {
         let (netlist, words, timing) = (self.netlist, &mut self.words, &mut self.timing);
-        let mut memories = BTreeMap::new();
+        let mut memories = Memories::new();
         for (name, declared) in &netlist.memories {
             memories.insert(&**name, Memory::new(name, declared, netlist, words)?);
         }
@@ -143,8 +156,16 @@ impl Builder<'_> {
                 .chain(clocks)
                 .collect()
         })?;
+        if timing.acts_at_once() {
+            timing.ripple = Ripple::new(&cells);
+        }
+        Ok((cells, memories))
+    }
+
+    fn cells(&mut self, cells: &[Cell], memories: &mut Memories) -> Result<Guesses, Error> {
+        let (netlist, words, timing) = (self.netlist, &mut self.words, &mut self.timing);
         let (mut registers, mut guesses) = (Vec::new(), Guesses::default());
-        for cell in &cells {
+        for cell in cells {
             words.place.clone_from(&cell.place);
             let value = match (&*cell.kind, memories.get_mut(cell.memory())) {
                 (_, Some(memory)) => {
@@ -169,7 +190,7 @@ impl Builder<'_> {
         for register in registers {
             register.finish(words, timing);
         }
-        for memory in memories.into_values() {
+        for memory in memories.values_mut() {
             memory.finish(words, timing);
         }
         Ok(guesses)
@@ -195,7 +216,7 @@ impl Builder<'_> {
         for check in checks {
             let (site, name) = (check.site, check.name.clone());
             let attempting = match site.verb {
-                _ if site.initial => timing.first(words),
+                _ if check.is_initial => timing.first(words),
                 Verb::Assume => words.boolean(true),
                 Verb::Assert | Verb::Cover => words.not(resetting),
             };

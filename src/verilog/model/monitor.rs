@@ -68,9 +68,10 @@ pub fn monitor(
     timing: &mut Timing,
 ) -> Result<Outcome, Error> {
     let edge = timing.edge(words, check.clock);
-    let mut read = |words: &mut Words, bits: &[Bit]| match check.clock {
-        Some(_) => timing.sample(words, bits),
-        None => words.word(bits),
+    let mut read = |words: &mut Words, bits: &[Bit]| match (check.clock, &check.form) {
+        (Some(_), Form::Concurrent { .. }) => timing.sample(words, bits),
+        (Some(_), Form::Immediate { .. }) => timing.capture(words, check.clock, bits),
+        (None, _) => words.word(bits),
     };
     match &check.form {
         Form::Concurrent {

@@ -71,15 +71,16 @@ impl<'c> Register<'c> {
     /// The state after this step's edge, if there is one.
     fn clocked(&self, words: &mut Words, timing: &mut Timing) -> Term {
         let (cell, held) = (self.cell, words.as_word(self.state));
-        let mut captured = timing.sample(words, cell.port("D"));
+        let mut captured = timing.capture(words, cell.clock(), cell.port("D"));
         if let &[enable] = cell.port("EN") {
-            let enable = timing.sample_bit(words, enable);
+            let enable = timing.capture(words, cell.clock(), &[enable]);
+            let enable = words.is_nonzero(enable);
             let enabled = words.is(enable, cell.flag("EN_POLARITY"));
             captured = words.ite(enabled, captured, held);
         }
         if timing.acts_at_once() {
             captured = overridden(self.cell, words, captured, |words, bits| {
-                timing.sample(words, bits)
+                timing.capture(words, cell.clock(), bits)
             });
         }
         let edge = timing.edge(words, cell.clock());

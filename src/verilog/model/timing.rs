@@ -1,13 +1,14 @@
 //! What one step of the model is, and when clocks tick.
 //!
 //! The cheapest [`Stepping`] is chosen that loses no behaviour of the design. Everything clocked is
-//! written once, in terms of [`Timing::edge`] and [`Timing::sample`], and so suits all three.
+//! written once, in terms of [`Timing::edge`] and [`Timing::capture`], and so suits all three.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use vmt::Term;
 
 use super::checks::Check;
+use super::ripple::Ripple;
 use super::words::{Words, sort};
 use crate::verilog::netlist::{Bit, Cell, Clock, Netlist};
 use crate::verilog::{self, Error, note};
@@ -28,6 +29,7 @@ pub struct Timing {
     /// The clocks that no cell drives.
     pub primary: Vec<Clock>,
     pub description: String,
+    pub ripple: Ripple,
     first: Option<Term>,
     edges: BTreeMap<Clock, Term>,
     /// State variables that hold the values that some bits had a step ago.
@@ -67,7 +69,7 @@ impl Timing {
         };
         let asynchronous = has(&[
             "$adff", "$aldff", "$aldffe", "$dffsr", "$dlatch", "$adlatch",
-        ]);
+        ]) || checks.iter().any(|check| check.site.has_reset);
         let (stepping, remark) = match (by_level, clocks.len()) {
             (Some(reason), _) => (
                 Stepping::Levels,
@@ -98,6 +100,7 @@ impl Timing {
             stepping,
             primary,
             description,
+            ripple: Ripple::default(),
             first: None,
             edges: BTreeMap::new(),
             samples: BTreeMap::new(),
@@ -150,7 +153,7 @@ impl Timing {
         })
     }
 
-    /// The value of some bits that an edge in this step captures.
+    /// The value that some bits have before the edges of this step.
     pub fn sample(&mut self, words: &mut Words, bits: &[Bit]) -> Term {
         if !self.acts_at_once() || !bits.iter().any(|bit| bit.is_net()) {
             return words.word(bits);
@@ -161,10 +164,12 @@ impl Timing {
         words.as_word(sample)
     }
 
-    /// As [`Timing::sample`], for one bit as a Boolean.
-    pub fn sample_bit(&mut self, words: &mut Words, bit: Bit) -> Term {
-        let sample = self.sample(words, &[bit]);
-        words.is_nonzero(sample)
+    /// What a procedure reads of some bits at an edge of its clock.
+    pub fn capture(&mut self, words: &mut Words, clock: Option<Clock>, bits: &[Bit]) -> Term {
+        let before = self.sample(words, bits);
+        clock.map_or(before, |clock| {
+            self.ripple.capture(words, clock, bits, before)
+        })
     }
 
     /// Connects the samples, once every net is defined.

@@ -84,6 +84,21 @@ impl Words {
         self.nets.extend(nets.iter().copied().zip(positions));
     }
 
+    /// Does some work in which nets have these values, and no others are defined.
+    pub fn with_nets<Output>(
+        &mut self,
+        values: Vec<(Vec<Bit>, Term)>,
+        work: impl FnOnce(&mut Words) -> Output,
+    ) -> Output {
+        let nets = std::mem::take(&mut self.nets);
+        for (bits, value) in values {
+            self.define(&bits, value);
+        }
+        let output = work(self);
+        self.nets = nets;
+        output
+    }
+
     /// The bit-vector of some bits. No bits at all are a zero.
     pub fn word(&mut self, bits: &[Bit]) -> Term {
         for &net in bits.iter().filter(|bit| bit.is_net()) {

@@ -11,7 +11,7 @@ use super::lexer::{Kind, Token, lex_at};
 
 pub fn respell(tokens: &[Token]) -> Vec<Token> {
     let mut result = Vec::with_capacity(tokens.len());
-    let mut in_subroutine = false;
+    let (mut in_subroutine, mut in_attribute) = (false, false);
     let mut positions = 0..tokens.len();
     while let Some(position) = positions.next() {
         let token = &tokens[position];
@@ -23,6 +23,9 @@ pub fn respell(tokens: &[Token]) -> Vec<Token> {
         };
         if token.is_any(&["function", "task", "endfunction", "endtask", "endmodule"]) {
             in_subroutine = !token.text.starts_with("end");
+        }
+        if token.is("*") && (is_at(-1, &["("]) || is_at(1, &[")"])) {
+            in_attribute = !is_at(1, &[")"]);
         }
         let may_be_stored =
             || !in_subroutine && !is_at(1, &["'"]) && !is_at(-1, &["parameter", "localparam"]);
@@ -48,7 +51,10 @@ pub fn respell(tokens: &[Token]) -> Vec<Token> {
             "default" if !is_at(1, &[":", "clocking", "disable"]) => "default:".to_owned(),
             "unique" if chooses() => "priority".to_owned(),
             "unique0" if chooses() => String::new(),
-            name if is_at(-1, &["*", ","]) && HINTS.contains(&name.trim_start_matches('\\')) => {
+            name if in_attribute
+                && is_at(-1, &["*", ","])
+                && HINTS.contains(&name.trim_start_matches('\\')) =>
+            {
                 format!("ignored_{}", name.trim_start_matches('\\'))
             }
             _ if token.kind == Kind::Text && is_at(-2, &["$readmemh", "$readmemb"]) => {
@@ -69,7 +75,7 @@ pub fn respell(tokens: &[Token]) -> Vec<Token> {
 }
 
 /// Attributes that change what Yosys builds, and mean nothing in simulation.
-const HINTS: [&str; 3] = ["parallel_case", "full_case", "nomem2reg"];
+const HINTS: [&str; 4] = ["parallel_case", "full_case", "nomem2reg", "init"];
 
 /// Gives each `always` an attribute, since nothing else tells it from an `initial` in Yosys.
 pub fn mark_always(tokens: Vec<Token>) -> Vec<Token> {

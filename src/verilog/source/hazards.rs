@@ -198,7 +198,7 @@ fn refuse_late_samples(outline: &Outline, writes: &[Write]) -> Result<(), Error>
         };
         let in_calls = arguments.flat_map(names).filter(is_assigned);
         let in_body = names(tokens).filter(|name| is_concurrent && is_assigned_before(name));
-        if context.is_clocked
+        if context.edges > 0
             && let Some(name) = in_calls.chain(in_body).next()
         {
             return Err(name.place.error(format!(

@@ -3,11 +3,12 @@
 //! The top is never guessed: without `--top`, exactly one module that nothing instantiates must
 //! have assertions at or below it, if the design has any.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
 use super::lexer::{Kind, Token};
-use super::outline::{Module, Outline};
+use super::outline::{Module, Outline, Statement, Verb};
 use super::tokens::outermost;
 use crate::verilog::Error;
 
@@ -30,14 +31,7 @@ pub fn top(tokens: &[Token], outline: &Outline, chosen: Option<&str>) -> Result<
         });
     }
     roots.retain(|&root| {
-        let (mut below, mut pending) = (BTreeSet::from([root]), vec![root]);
-        while let Some(module) = pending.pop() {
-            pending.extend(
-                children[module]
-                    .iter()
-                    .filter(|&&child| below.insert(child)),
-            );
-        }
+        let below = below(&children, [root]);
         let mut homes = (outline.statements.iter()).filter_map(|found| found.context.module);
         outline.statements.is_empty() || homes.any(|module| below.contains(&module))
     });
@@ -50,28 +44,34 @@ pub fn top(tokens: &[Token], outline: &Outline, chosen: Option<&str>) -> Result<
     }
 }
 
+/// Some modules, and all that are instantiated at any depth in them.
+fn below(children: &[BTreeSet<usize>], roots: impl IntoIterator<Item = usize>) -> BTreeSet<usize> {
+    let (mut below, mut pending) = (BTreeSet::new(), Vec::from_iter(roots));
+    while let Some(module) = pending.pop() {
+        if below.insert(module) {
+            pending.extend(&children[module]);
+        }
+    }
+    below
+}
+
+/// Whether a module's name stands here as in an instantiation.
+fn instantiates(tokens: &[Token]) -> bool {
+    matches!(tokens, [_, next, after, ..]
+        if next.is("#") || next.kind == Kind::Word && after.is_any(&["(", "["]))
+}
+
 /// For each module, those that it instantiates or that are bound into it.
 fn children(tokens: &[Token], outline: &Outline) -> Vec<BTreeSet<usize>> {
     let numbers: HashMap<&str, usize> = (outline.modules.iter().enumerate())
         .map(|(number, module)| (&*module.name.text, number))
         .collect();
-    let instantiated = |position: usize| match &tokens[position..] {
-        [name, next, after, ..]
-            if next.is("#") || next.kind == Kind::Word && after.is_any(&["(", "["]) =>
-        {
-            numbers.get(&*name.text).copied()
-        }
-        _ => None,
-    };
-    let is_bound = |position: &usize| {
-        let mut binds = outline.binds.iter();
-        binds.any(|bind| bind.range.contains(position))
+    let instantiated = |position: usize| {
+        let number = numbers.get(&*tokens[position].text).copied();
+        number.filter(|_| instantiates(&tokens[position..]))
     };
     let mut children: Vec<BTreeSet<usize>> = (outline.modules.iter())
-        .map(|module| {
-            let positions = module.body.clone().filter(|position| !is_bound(position));
-            positions.filter_map(instantiated).collect()
-        })
+        .map(|module| unbound(outline, module).filter_map(instantiated).collect())
         .collect();
     for bind in &outline.binds {
         if let Some(&target) = numbers.get(&*bind.target.text) {
@@ -79,6 +79,54 @@ fn children(tokens: &[Token], outline: &Outline) -> Vec<BTreeSet<usize>> {
         }
     }
     children
+}
+
+/// The positions in the body of a module that are in no `bind`.
+fn unbound(outline: &Outline, module: &Module) -> impl Iterator<Item = usize> {
+    let is_bound = |position: &usize| (outline.binds.iter()).any(|it| it.range.contains(position));
+    module.body.clone().filter(move |it| !is_bound(it))
+}
+
+/// A `bind` to a module is applied to all its instances, wherever it stands. This refuses those
+/// that mean less than that (IEEE 1800-2017, 23.11).
+pub fn refuse_narrow_binds(tokens: &[Token], outline: &Outline, top: usize) -> Result<(), Error> {
+    let homes = (outline.binds.iter()).filter_map(|bind| Some((bind, bind.context.module?)));
+    let children = LazyCell::new(|| children(tokens, outline));
+    for (bind, home) in homes {
+        let name = &*bind.target.text;
+        let uses = |module| unbound(outline, module).filter(|&at| tokens[at].is(name));
+        let names_instance =
+            |at: usize| tokens[at + 1].is_any(&["(", "["]) && !tokens[at - 1].is(".");
+        let instances = outline.modules.iter().flat_map(uses);
+        let mut instances = instances.filter(|&at| instantiates(&tokens[at..]));
+        if uses(&outline.modules[home]).any(names_instance) && instances.nth(1).is_some() {
+            let cause =
+                format!("`{name}` is both a module and an instance here; rename the instance");
+            return Err(bind.target.place.error(cause));
+        }
+        // A module that holds nothing but `bind` is meant as a second top.
+        let bound = (bind.instance.and_then(<[Token]>::first))
+            .and_then(|it| outline.module_named(&it.text));
+        let bound = below(&children, bound);
+        let assumes = |it: &Statement| {
+            it.verb == Verb::Assume
+                && it
+                    .context
+                    .module
+                    .is_some_and(|module| bound.contains(&module))
+        };
+        if !children[home].is_empty()
+            && !below(&children, [top]).contains(&home)
+            && outline.statements.iter().any(assumes)
+        {
+            return Err(bind.target.place.error(format!(
+                "this binds an assumption from `{}`, which this top does not use; \
+                 move the `bind` outside all modules, or leave it out",
+                outline.modules[home].name.text
+            )));
+        }
+    }
+    Ok(())
 }
 
 /// Where a module gives its parameter `name` a default value.

@@ -56,6 +56,8 @@ pub struct Site {
     pub conditional: bool,
     /// Whether it speaks of the first step alone.
     pub initial: bool,
+    /// Whether its procedure has an asynchronous reset, which need not reset any register.
+    pub has_reset: bool,
     /// Whether it is `assert (0)`, which is meant never to be reached.
     pub is_dead_end: bool,
     /// What its monitor checks, unless it is immediate.
@@ -142,7 +144,9 @@ pub fn lower(options: &Options, reader: Reader) -> Result<Lowered, Error> {
     if outline.statements.is_empty() && !options.may_lack_assertions {
         return Err(no_assertion(&preprocessed.skipped));
     }
-    let top = &outline.modules[hierarchy::top(tokens, &outline, options.top.as_deref())?];
+    let top = hierarchy::top(tokens, &outline, options.top.as_deref())?;
+    hierarchy::refuse_narrow_binds(tokens, &outline, top)?;
+    let top = &outline.modules[top];
     if top.name.text.starts_with('\\') {
         return Err((top.name.place).error("the top module cannot have an escaped name"));
     }
@@ -281,6 +285,7 @@ impl Lowering<'_> {
             module: context.module.unwrap_or_default(),
             conditional: context.conditional,
             initial: context.process == Some(Process::Initial),
+            has_reset: context.edges > 1,
             is_dead_end: matches!(&*spell(statement.body), "0" | "'0" | "1'b0"),
             property,
         })

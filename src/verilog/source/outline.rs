@@ -104,8 +104,8 @@ pub struct Context {
     pub process: Option<Process>,
     /// The position at which that process begins.
     pub procedure: usize,
-    /// Whether that process waits for an edge.
-    pub is_clocked: bool,
+    /// How many edges that process waits for. All but one are asynchronous resets.
+    pub edges: usize,
     /// The innermost one.
     pub arm: Option<usize>,
     /// Whether elaboration may rightly leave it out.

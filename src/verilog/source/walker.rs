@@ -375,19 +375,19 @@ impl<'t> Walker<'t> {
     }
 
     fn always(&mut self, context: Context) -> Result<(), Error> {
-        let mut is_clocked = false;
+        let mut edges = 0;
         if self.eat("@") && !self.eat("*") {
             if self.is_word(0) {
                 self.name()?;
             } else {
-                let mut event = self.group()?.iter();
-                is_clocked = event.any(|token| token.is_any(&["posedge", "negedge"]));
+                let is_edge = |token: &&Token| token.is_any(&["posedge", "negedge"]);
+                edges = self.group()?.iter().filter(is_edge).count();
             }
         }
         let process = Some(Process::Always);
         self.item(Context {
             process,
-            is_clocked,
+            edges,
             ..context
         })
     }
