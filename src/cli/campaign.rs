@@ -212,6 +212,10 @@ pub fn run(arguments: Arguments, json: bool) -> miette::Result<u8> {
         has_broken_down: false,
         refusal: None,
     };
+    if target.protocol().is_none() {
+        // The user's simulator would inherit the setting.
+        super::pages::allow_huge();
+    }
     let is_seeded = !arguments.no_seeds;
     let ending = supervise(arguments.limits, &mut keeper, move |sender| {
         if is_resuming && let Err(error) = campaign.catch_up() {

@@ -283,7 +283,6 @@ pub fn solve(arguments: Arguments) -> miette::Result<Solved> {
         refusal: None,
     };
     let (options, limits) = (arguments.options(), arguments.limits);
-    pages::postpone_huge();
     let ending = supervise(limits, &mut heard, move |sender| {
         if let Err(error) = work(&arguments, &arguments.options(), &sender) {
             drop(sender.send(Message::Refused(error)));

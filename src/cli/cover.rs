@@ -204,11 +204,15 @@ fn work(arguments: &Arguments, sender: &Sender<Message>) -> miette::Result<()> {
             let points = Points::new(design.system, Some(&design.origins), &arguments.points);
             (points, design.notes, Some(design.view))
         }
-        None => (
-            Points::new(model::read(path)?, None, &arguments.points),
-            Vec::new(),
-            None,
-        ),
+        None => {
+            let system =
+                vmt::read_file_to_extend(path).map_err(|error| model::unreadable(path, &error))?;
+            (
+                Points::new(system, None, &arguments.points),
+                Vec::new(),
+                None,
+            )
+        }
     };
     let count = points.kinds.len();
     if count == 0 {

@@ -97,6 +97,7 @@ enum Command {
 
 /// Runs the command named on the command line, and returns its exit code.
 pub fn main() -> u8 {
+    pages::postpone_huge();
     let matches = help::command().try_get_matches();
     let Arguments {
         command,
@@ -106,6 +107,13 @@ pub fn main() -> u8 {
         Ok(arguments) => arguments,
         Err(error) => return refuse_usage(&error),
     };
+    // The other commands do not all watch their memory, and peers would inherit the setting.
+    if !matches!(
+        command,
+        None | Some(Command::Campaign(_) | Command::Hwmcc(_) | Command::Sby(_))
+    ) {
+        pages::allow_huge();
+    }
     let result = std::panic::catch_unwind(|| match command {
         None => check::run(check, json),
         Some(_) if !is_command_first() => Err(miette::miette!(

@@ -1,6 +1,7 @@
 //! When the process may have huge pages.
 //!
-//! They triple the memory of a small run, since each thread touches a few, and speed up a large one.
+//! They triple the memory of a small run and delay it, since each thread has a few cleared for it.
+//! They speed up a large one.
 //! Invariant: they come back only if we turned them off.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};

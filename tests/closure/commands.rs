@@ -182,3 +182,24 @@ fn the_number_of_threads_changes_no_outcome_and_no_test() {
     let [one, many] = [1, 4].map(|jobs| folder.read(&format!("{jobs}/tests/directed-10.json")));
     assert_eq!(one, many);
 }
+
+#[test]
+fn a_point_in_a_state_with_no_successor_is_reached_whatever_the_properties() {
+    let model = "(declare-fun x () Bool) (declare-fun next () Bool) (define-fun .x () Bool (! x :next next))
+        (define-fun .i () Bool (! (not x) :init true)) (define-fun .t () Bool (! (not x) :trans true))";
+    for property in [
+        "(! x :live-property 0)",
+        "(! (=> (not x) false) :invar-property 0)",
+    ] {
+        let folder = Folder::with(&[(
+            "end.vmt",
+            &format!("{model} (define-fun .p () Bool {property})"),
+        )]);
+        let (_, points) = json(&folder, "cover end.vmt --points toggle", 0, "/points");
+        let rise = points
+            .iter()
+            .find(|point| point["name"] == "x:rise")
+            .unwrap();
+        assert_ne!(rise["outcome"], "unreachable");
+    }
+}

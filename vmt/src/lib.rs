@@ -26,8 +26,8 @@ pub use bit_vector::BitVector;
 pub use derived::Derived;
 pub use evaluator::{EvaluationError, Evaluator};
 pub use format::{
-    Cause, Dve, Format, Location, Printer, ReadError, WriteError, read, read_file, write,
-    write_circuit, write_horn,
+    Cause, Dve, Format, Location, Printer, ReadError, WriteError, read, read_file,
+    read_file_to_extend, write, write_circuit, write_horn,
 };
 pub use import::Import;
 pub use num_bigint::{BigInt, BigUint};

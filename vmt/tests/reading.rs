@@ -367,3 +367,9 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_comment_that_a_lone_carriage_return_ends_hides_no_line() {
+    let text = b"1 sort bitvec 1\n2 input 1 a\n3 bad 2 ; c\r; d\r4 constraint -2\r";
+    assert_eq!(vmt::read(text, Format::Btor2).unwrap().constraints.len(), 1);
+}

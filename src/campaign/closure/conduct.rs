@@ -32,11 +32,16 @@ pub fn close(
     let target = campaign.target.clone();
     let protocol = target.protocol().expect("only a protocol is closed");
     let cores = campaign.settings.cores;
-    let mut closer = Closer::new(protocol, campaign.blank_test(), cores, control);
+    let (setting, mut closer) = (campaign.blank_test(), None);
+    // Setting up takes as long as the first tests do.
+    let mut has_run = rayon::in_place_scope(|scope| {
+        scope.spawn(|_| closer = Some(Closer::new(protocol, setting, cores, control)));
+        step(campaign)
+    });
+    let mut closer = closer.expect("the scope has waited for it");
     closer.is_seeded = is_seeded;
     let (mut heard, mut round, mut last_round) = ([0, 0], 0, 0);
-    while control.checkpoint().is_ok() {
-        let has_run = step(campaign);
+    loop {
         hear(campaign, protocol, &mut heard, &mut closer, ledger);
         let room = budget
             .failures
@@ -60,6 +65,10 @@ pub fn close(
         } else if !has_run {
             return;
         }
+        if control.checkpoint().is_err() {
+            return;
+        }
+        has_run = step(campaign);
     }
 }
 

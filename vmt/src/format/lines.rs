@@ -75,10 +75,11 @@ impl<'input> Lines<'input> {
         decimal(self.field()).ok_or_else(|| self.expected(expected))
     }
 
-    /// What is left of the line, without blanks at either end.
+    /// What is left of the line, without blanks at either end. It also ends at a carriage return.
     pub(super) fn rest(&mut self) -> &'input [u8] {
         self.peek();
-        self.take_while(|byte| byte != b'\n').trim_ascii_end()
+        self.take_while(|byte| !matches!(byte, b'\n' | b'\r'))
+            .trim_ascii_end()
     }
 
     /// Moves past the line feed, before which there may be only blanks.

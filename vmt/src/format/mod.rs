@@ -57,6 +57,15 @@ pub fn read_file(path: &Path) -> Result<System, ReadError> {
     read(&contents(path)?, format)
 }
 
+/// As [`read_file`], for a caller that will add bad conditions. A VMT file's guards then never become
+/// constraints, which keeps the verdicts of its own properties, but hides states with no successor.
+pub fn read_file_to_extend(path: &Path) -> Result<System, ReadError> {
+    match Format::of_path(path) {
+        Some(Format::Vmt) => read_with(&contents(path)?, Format::Vmt, |it| vmt::read(it, true)),
+        _ => read_file(path),
+    }
+}
+
 fn contents(path: &Path) -> Result<Vec<u8>, ReadError> {
     std::fs::read(path).map_err(|error| unlocated(error.into()))
 }
@@ -71,7 +80,7 @@ fn unlocated(cause: Cause) -> ReadError {
 /// Reads a system from the contents of a file.
 pub fn read(bytes: &[u8], format: Format) -> Result<System, ReadError> {
     read_with(bytes, format, |content| match format {
-        Format::Vmt => vmt::read(content),
+        Format::Vmt => vmt::read(content, false),
         Format::Btor2 => btor2::read(content),
         Format::AigerAscii | Format::AigerBinary => aiger::read(content),
         Format::Dve => Ok(Dve::parse(content)?.finish(false).lower()),

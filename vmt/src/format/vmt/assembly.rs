@@ -15,7 +15,8 @@ use crate::format::error::{Cause, Fault, Parsed};
 use crate::format::names::separate_properties;
 use crate::{Operator, Property, PropertyKind, State, Substitution, System, Temporal, Term, Terms};
 
-pub(super) fn assemble(script: Script) -> Parsed<System> {
+/// With `keeps_guards`, properties that the script does not have get their right verdicts too.
+pub(super) fn assemble(script: Script, keeps_guards: bool) -> Parsed<System> {
     let Script {
         terms,
         variables,
@@ -71,7 +72,9 @@ pub(super) fn assemble(script: Script) -> Parsed<System> {
         }));
     }
     separate_properties(&mut system);
-    recognise_constraints(&mut system, &mut transition, &reads_next);
+    if !keeps_guards {
+        recognise_constraints(&mut system, &mut transition, &reads_next);
+    }
     recover_initial_values(&mut system, &initial);
     recover_next_values(&mut system, &transition, &pairs);
     let actions = with_role(Role::Action).collect();

@@ -23,6 +23,6 @@ pub(super) use writer::write;
 /// A property is named by what follows this prefix in the name of its `define-fun`.
 const PROPERTY_PREFIX: &str = ".property.";
 
-pub(super) fn read(bytes: &[u8]) -> super::error::Parsed<crate::System> {
-    assembly::assemble(commands::parse(bytes)?)
+pub(super) fn read(bytes: &[u8], keeps_guards: bool) -> super::error::Parsed<crate::System> {
+    assembly::assemble(commands::parse(bytes)?, keeps_guards)
 }
