@@ -218,6 +218,34 @@ fn a_divided_clock_captures_from_before_or_after_the_edge_that_made_it() {
 }
 
 #[test]
+fn an_edge_is_late_only_where_a_register_makes_it() {
+    for items in [
+        "wire g = clk & half; always @(posedge g) b <= a; fails: assert property (!b);",
+        "reg g = 0; always_latch if (clk) g = half;
+         always @(posedge g) b <= a; fails: assert property (!b);",
+        "always @(posedge half) b <= a; fails: assert property (!b);
+         assume property (@(posedge half) 1 |=> $stable(a));",
+        "holds: assert property (@(posedge half) !a |=> !$past(a));",
+        "wire g = clk | open; reg was_open = 1; always @(posedge g) b <= a;
+         always @(posedge clk) begin open <= in; c <= a; was_open <= open; end
+         holds: assert property (was_open || b == c);",
+        "always @(negedge half) open <= in; wire g = half & open; reg slow = 0;
+         always @(posedge half) begin slow <= !slow; if (open) c <= slow; end
+         always @(posedge g) b <= slow; holds: assert property (b == c);",
+        "wire other = !half; always @(posedge half) b <= a; always @(negedge other) c <= a;
+         holds: assert property (b == c);",
+    ] {
+        let source = format!(
+            "module t(input clk, in); reg half = 0, open = 0, a = 0, b = 0, c = 0;
+               always @(posedge clk) begin half <= !half; a <= !a; end
+               {items}
+             endmodule"
+        );
+        expect(1, &source);
+    }
+}
+
+#[test]
 fn a_clock_that_is_read_as_data_has_levels() {
     expect(
         3,

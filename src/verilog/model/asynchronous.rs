@@ -31,7 +31,12 @@ pub fn refuse_misread(netlist: &Netlist, checks: &[Check]) -> Result<(), Error> 
         }
     }
     for cell in netlist.cells.iter().filter(|it| !it.port("AD").is_empty()) {
-        if let Some(cause) = reads_cleared(netlist, cell.port("AD"), cell.port("ALOAD")) {
+        let loaded = cell.port("AD").iter().zip(cell.output());
+        let loaded: Vec<Bit> = loaded
+            .filter(|(new, old)| new != old)
+            .map(|it| *it.0)
+            .collect();
+        if let Some(cause) = reads_cleared(netlist, &loaded, cell.port("ALOAD")) {
             return Err(cell.error(cause));
         }
     }

@@ -117,15 +117,15 @@ impl<'n> Memory<'n> {
         Ok(self.read_from(array, port, words))
     }
 
-    /// What a read gives between two edges of a step, when the ports with `is_early` have written.
+    /// What a read gives between two edges of a step, when only some ports have written.
     pub fn read_between(
         &self,
         port: &Cell,
-        is_early: impl Fn(&Cell) -> bool,
+        has_fired: impl Fn(&Cell) -> Term,
         words: &mut Words,
     ) -> Term {
-        let has_changed = self.writes.iter().copied().any(is_early);
-        let array = self.written.filter(|_| has_changed).unwrap_or(self.state);
+        let has_changed = words.any(self.writes.iter().copied().map(has_fired));
+        let array = words.ite(has_changed, self.written.unwrap_or(self.state), self.state);
         let (inside, value) = self.read_from(array, port, words);
         words.unknown_unless(inside, value)
     }

@@ -26,7 +26,7 @@ use checks::Check;
 use guesses::Guesses;
 use memory::{Memories, Memory};
 use registers::Register;
-use ripple::Ripple;
+use ripple::{Moments, Ripple};
 use timing::Timing;
 use words::{Words, sort};
 
@@ -59,10 +59,17 @@ pub fn build(netlist: &Netlist, lowered: &Lowered, options: &Options) -> Result<
     let mut origins = builder.properties(&checks, resetting)?;
     let mut notes = vec![builder.timing.description.clone(), reset];
     let ripple = std::mem::take(&mut builder.timing.ripple);
-    ripple.finish(&cells, &memories, &mut builder.words, &mut builder.timing)?;
-    let late = (ripple.clocks()).filter_map(|clock| netlist.name(&[clock.signal]));
+    ripple.finish(Moments {
+        cells: &cells,
+        memories: &memories,
+        words: &mut builder.words,
+        timing: &mut builder.timing,
+    })?;
+    let late = ripple
+        .signals()
+        .filter_map(|signal| netlist.name(&[signal]));
     notes.extend(note(
-        "made by registers, so they may capture what the edge that made them stored",
+        "clocks that depend on registers, and so may capture what an earlier edge has just stored",
         &late.collect::<Vec<_>>(),
     ));
     notes.extend(note("free, because nothing drives them", &undriven));

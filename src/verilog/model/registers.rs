@@ -7,11 +7,13 @@ use vmt::{Operator, Term};
 
 use super::timing::Timing;
 use super::words::{Words, sort};
-use crate::verilog::netlist::{Bit, Cell, Netlist};
+use crate::verilog::netlist::{Bit, Cell, Clock, Netlist};
 
 pub struct Register<'c> {
     cell: &'c Cell,
     state: Term,
+    /// Its clock, unless it has no name. Then it serves `$past`, which samples before all edges.
+    captures_on: Option<Clock>,
 }
 
 pub fn is_register(cell: &Cell) -> bool {
@@ -36,12 +38,18 @@ impl<'c> Register<'c> {
         let is_initialised = initial.iter().any(|&bit| bit != Bit::Unknown);
         let init = is_initialised.then(|| words.word(&initial));
         let unnamed = || format!("$register{}", words.system.states.len());
-        let mut name = netlist.name(output).unwrap_or_else(unnamed);
+        let name = netlist.name(output);
+        let captures_on = cell.clock().filter(|_| name.is_some());
+        let mut name = name.unwrap_or_else(unnamed);
         if (cell.inputs()).any(|(port, _)| is_transparent(cell, port, timing)) {
             name += super::HELD;
         }
         let state = words.add_state(name, sort(output.len()), init);
-        let register = Register { cell, state };
+        let register = Register {
+            cell,
+            state,
+            captures_on,
+        };
         let mut value = words.as_word(state);
         if register.shows_edge_at_once(timing) {
             value = register.clocked(words, timing);
@@ -71,16 +79,16 @@ impl<'c> Register<'c> {
     /// The state after this step's edge, if there is one.
     fn clocked(&self, words: &mut Words, timing: &mut Timing) -> Term {
         let (cell, held) = (self.cell, words.as_word(self.state));
-        let mut captured = timing.capture(words, cell.clock(), cell.port("D"));
+        let mut captured = timing.capture(words, self.captures_on, cell.port("D"));
         if let &[enable] = cell.port("EN") {
-            let enable = timing.capture(words, cell.clock(), &[enable]);
+            let enable = timing.capture(words, self.captures_on, &[enable]);
             let enable = words.is_nonzero(enable);
             let enabled = words.is(enable, cell.flag("EN_POLARITY"));
             captured = words.ite(enabled, captured, held);
         }
         if timing.acts_at_once() {
             captured = overridden(self.cell, words, captured, |words, bits| {
-                timing.capture(words, cell.clock(), bits)
+                timing.capture(words, self.captures_on, bits)
             });
         }
         let edge = timing.edge(words, cell.clock());

@@ -118,6 +118,11 @@ impl Timing {
         clocks.map(describe).collect()
     }
 
+    /// The clocks whose levels have been watched for edges.
+    pub fn clocks(&self) -> Vec<Clock> {
+        self.edges.keys().copied().collect()
+    }
+
     /// Whether an edge shows in its own step, rather than in the next.
     pub fn acts_at_once(&self) -> bool {
         self.stepping == Stepping::Levels
