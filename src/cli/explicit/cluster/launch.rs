@@ -39,6 +39,10 @@ pub fn join(limits: Limits, patience: std::time::Duration) -> Result<Option<Memb
     use crate::explicit::cluster::Transport;
     use crate::explicit::cluster::mpi::Mpi;
 
+    /// Lets every rank stop polling before any ends MPI. Over TCP, one that is still polling can see
+    /// another off, and then waits in vain to be seen off itself (pmodels/mpich#6596).
+    const SETTLING: std::time::Duration = std::time::Duration::from_millis(10);
+
     let Some(launched @ 2..) = launched() else {
         return Ok(None);
     };
@@ -51,7 +55,10 @@ pub fn join(limits: Limits, patience: std::time::Duration) -> Result<Option<Memb
         Ok((universe, transport)) => {
             drop(started.send(Ok(transport)));
             match order.recv() {
-                Ok(()) => drop((universe, ended)),
+                Ok(()) => {
+                    std::thread::sleep(SETTLING);
+                    drop((universe, ended));
+                }
                 Err(_) => std::mem::forget(universe),
             }
         }
