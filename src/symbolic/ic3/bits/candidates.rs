@@ -1,7 +1,8 @@
 //! The word-level predicates that IC3PA may come to need, as signals of the circuit.
 //!
-//! They are the model's own comparisons of state, and comparisons among the variables and constants
-//! between which data flows. Invariant: the circuit only gains gates, and they read latches alone.
+//! They are the model's own comparisons of state, comparisons among the variables and constants
+//! between which data flows, and the preconditions of the relations that a property reads.
+//! Invariant: the circuit only gains gates, and they read latches alone.
 //! Nothing rests on a predicate meaning what its term does, since lemmas are checked as signals.
 //!
 //! Goel and Sakallah, "Model Checking of Verilog RTL Using IC3 with Syntax-Guided Abstraction",
@@ -16,7 +17,8 @@ use rustc_hash::FxHashSet;
 use vmt::Operator::{self, *};
 use vmt::{System, Term, Terms};
 
-use crate::circuit::{Circuit, Words};
+use super::preconditions::{LARGEST_CONE, cone_of, preconditions};
+use crate::circuit::{Graph, Words};
 use crate::sat::Literal;
 use crate::symbolic::{Job, Shared};
 
@@ -31,7 +33,7 @@ pub(super) struct Candidate {
     pub signal: Literal,
     /// Its nodes, ascending.
     pub cone: Vec<usize>,
-    /// The state variables that it reads, as the layout counts them.
+    /// The words that it reads, as the layout counts them.
     pub owners: Vec<usize>,
     /// Whether the model itself makes this comparison.
     pub is_stated: bool,
@@ -60,6 +62,9 @@ pub(super) fn candidates(job: &Job, system: &System) -> (Arc<Shared>, Vec<Candid
     let stated = cone.iter().copied().filter(is_stated).collect_vec();
     let guessed = comparisons(&mut terms, system, cone, |term| bits.contains_key(&term));
 
+    let origins = bits.keys().filter_map(|&word| job.layout.origins(word));
+    let word_owners = origins.filter_map(|origins| job.layout.owner(origins.start as u32));
+    let word_owners: FxHashSet<usize> = word_owners.collect();
     let mut words = Words::new(&terms, circuit.graph.clone());
     bits.into_iter()
         .for_each(|(variable, signals)| words.set(variable, signals));
@@ -74,43 +79,60 @@ pub(super) fn candidates(job: &Job, system: &System) -> (Arc<Shared>, Vec<Candid
             break;
         }
     }
-    let shared = job.shared.extended(words.graph);
-    let circuit = &shared.stage.circuit;
-    let candidates = found.into_iter().map(|(node, is_stated)| {
-        let cone = cone_of(circuit, node);
+    // A property may relate words through choices, which no stated comparison has.
+    let is_of_state =
+        |cone: Vec<usize>| !cone.iter().any(|node| circuit.input_nodes().contains(node));
+    for node in job
+        .bad(&job.open())
+        .into_iter()
+        .map(Literal::variable)
+        .take(MOST_RELATIVES)
+    {
+        if circuit.graph.operands(node).is_some()
+            && cone_of(&circuit.graph, [node], LARGEST_CONE).is_some_and(is_of_state)
+            && seen.insert(node)
+        {
+            found.push((node, true));
+        }
+    }
+    let describe = |graph: &Graph, node: usize, is_stated: bool| {
+        let cone = cone_of(graph, [node], usize::MAX)?;
         let leaves = cone.iter().filter_map(|&node| circuit.origins.get(node));
         let owners = leaves.filter_map(|&origin| job.layout.owner(origin));
-        Candidate {
+        let owners = owners.filter(|owner| word_owners.contains(owner));
+        let owners = owners.dedup().collect_vec();
+        (!owners.is_empty()).then_some(Candidate {
             signal: Literal::positive(node),
-            owners: owners.dedup().collect(),
+            owners,
             cone,
             is_stated,
-        }
-    });
-    let candidates = candidates.collect();
-    (shared, candidates)
+        })
+    };
+    let mut graph = words.graph;
+    let found =
+        (found.into_iter()).filter_map(|(node, is_stated)| describe(&graph, node, is_stated));
+    let mut candidates = found.collect_vec();
+    let earlier = preconditions(circuit, &mut graph, &relations(job, &candidates));
+    let earlier = earlier.into_iter().filter(|&node| seen.insert(node));
+    candidates.extend(earlier.filter_map(|node| describe(&graph, node, false)));
+    (job.shared.extended(graph), candidates)
+}
+
+/// The nodes of the stated candidates that relate words, if the properties read all of their latches.
+fn relations(job: &Job, candidates: &[Candidate]) -> Vec<usize> {
+    let circuit = job.circuit();
+    let bad = job.bad(&job.open()).into_iter().map(Literal::variable);
+    let read = cone_of(&circuit.graph, bad, usize::MAX).unwrap_or_default();
+    let is_read = |node: &usize| circuit.latch(*node).is_none() || read.binary_search(node).is_ok();
+    let is_relation =
+        |one: &&Candidate| one.is_stated && one.owners.len() > 1 && one.cone.iter().all(is_read);
+    let relations = candidates.iter().filter(is_relation);
+    relations.map(|one| one.signal.variable()).collect()
 }
 
 fn is_comparison(terms: &Terms, term: Term) -> bool {
     matches!(terms.operator(term), Equal | UnsignedLess | SignedLess)
         && terms.sort(terms.operands(term)[0]).width() >= Some(NARROWEST)
-}
-
-fn cone_of(circuit: &Circuit, root: usize) -> Vec<usize> {
-    let (mut seen, mut pending) = (FxHashSet::default(), vec![root]);
-    while let Some(node) = pending.pop() {
-        if seen.insert(node) {
-            pending.extend(
-                circuit
-                    .graph
-                    .operands(node)
-                    .into_iter()
-                    .flatten()
-                    .map(Literal::variable),
-            );
-        }
-    }
-    seen.into_iter().sorted_unstable().collect()
 }
 
 /// Equations first, then the orderings that the model uses on the same data.

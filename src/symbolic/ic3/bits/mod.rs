@@ -2,7 +2,8 @@
 //!
 //! Reading guide: `transition` says what a cube is made of, `solvers` keeps a solver for each frame,
 //! `witnesses` saves queries, `lift` widens a model to a cube, and `abstraction` decides what is
-//! hidden and refines it. For IC3PA, `predicates` chooses among the `candidates`.
+//! hidden and refines it. For IC3PA, `predicates` chooses among the `candidates`, some
+//! of which are `preconditions`.
 //!
 //! Invariant: every lemma is a clause over the circuit's signals, so it can be shared and checked.
 //!
@@ -11,6 +12,7 @@
 mod abstraction;
 mod candidates;
 mod lift;
+mod preconditions;
 mod predicates;
 mod solvers;
 mod transition;
