@@ -75,6 +75,7 @@ pub fn strengthen(
     let options = Options {
         engine: Engine::Ic3,
         depth: None,
+        solves_relations: false,
         ..options.clone()
     };
     let unconfirmed =

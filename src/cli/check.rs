@@ -46,7 +46,7 @@ pub struct Arguments {
     /// Do not re-check proofs
     #[arg(long)]
     no_check: bool,
-    /// Do not look for constant and equal signals
+    /// Do not look for constant and equal signals, nor solve a transition relation
     #[arg(long)]
     no_simplify: bool,
     /// IC3PA makes a word visible once it has more predicates than this [default: 16]
@@ -134,6 +134,8 @@ impl Arguments {
             seed: self.seed,
             check: !self.no_check,
             simplify: !self.no_simplify,
+            // A certificate on bits needs no Z3, and can be checked with `--proof`.
+            solves_relations: self.outputs.certificate.is_none() && !self.stops_at_violation,
             visibility_threshold: (self.visibility_threshold)
                 .unwrap_or(Options::default().visibility_threshold),
             refines_by_interpolants: matches!(self.refinement, Refinement::Interpolants),

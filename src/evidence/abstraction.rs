@@ -15,9 +15,11 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use vmt::Operator::*;
-use vmt::{Sort, State, Substitution, System, Term, Terms, Value};
+use vmt::{Evaluator, Sort, State, Substitution, System, Term, Terms, Trace, Value};
 
+use super::relation::{Solution, solve};
 use super::{Extension, Prophecy, WordCertificate};
+use crate::smt::Choices;
 
 /// A read of an abstract array agrees with this many earlier reads in the same step.
 const CONSISTENT_READS: usize = 16;
@@ -86,6 +88,37 @@ impl Abstraction {
         };
         builder.build(model);
         builder.abstraction
+    }
+
+    /// `model` with its guards solved for their inputs, if that defines a word. Nothing is left out,
+    /// and only the variables have images.
+    pub fn solved(model: &System) -> Option<Self> {
+        let Solution {
+            system,
+            values,
+            meanings,
+        } = solve(model)?;
+        let unchanged = model.variables().map(|variable| (variable, variable));
+        Some(Self {
+            system,
+            images: unchanged.chain(values).collect(),
+            reads: BTreeMap::new(),
+            meanings,
+            extension: Extension::default(),
+            lemmas: Vec::new(),
+        })
+    }
+
+    /// At each step of a trace of the abstraction, the value of each term that has an image.
+    pub fn choices(&self, trace: &Trace) -> Choices {
+        let mut evaluator = Evaluator::new(&self.system.terms);
+        let values = |step| {
+            evaluator.set_step(&self.system, step);
+            let images = self.images.iter();
+            let value = |(&term, &image)| Some((term, evaluator.evaluate(image).ok()?));
+            images.filter_map(value).collect()
+        };
+        trace.steps.iter().map(values).collect()
     }
 
     /// For a term of the model that is no abstract array.

@@ -10,6 +10,7 @@ mod lasso;
 pub mod liveness;
 mod obligations;
 mod reduction;
+mod relation;
 mod replay;
 mod script;
 mod strengthening;

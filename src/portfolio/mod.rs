@@ -10,6 +10,7 @@ mod forms;
 mod liveness;
 mod plan;
 mod race;
+mod relation;
 mod scheduler;
 mod simplify;
 mod strategy;
@@ -39,6 +40,9 @@ pub struct Options {
     pub check: bool,
     /// Whether to look for constant and equal signals.
     pub simplify: bool,
+    /// Whether simplifying also solves the guards for their inputs. The certificate of such a
+    /// proof is at word level.
+    pub solves_relations: bool,
     /// IC3PA makes a bit-vector variable visible once it has more predicates than this.
     pub visibility_threshold: usize,
     /// IC3VA and IC3PA refine by all that the interpolants mention, not by a minimised core.
@@ -54,6 +58,7 @@ impl Default for Options {
             seed: 0,
             check: true,
             simplify: true,
+            solves_relations: true,
             visibility_threshold: 16,
             refines_by_interpolants: false,
         }
@@ -86,7 +91,7 @@ impl Request<'_> {
     pub fn run(&self) -> Result<(), Unsupported> {
         let is_safety = |position| matches!(self.kind(position), PropertyKind::Bad(_));
         match (0..self.properties.len()).all(is_safety) {
-            true => self.run_safety_until(&|| false),
+            true => relation::run(self),
             false => liveness::run(self),
         }
     }

@@ -20,6 +20,8 @@ pub enum Engine {
     Ic3pa,
     /// What `Auto` runs on an abstraction.
     OnAbstraction,
+    /// What `Auto` runs on a model whose relation has been solved.
+    OnSolution,
     /// The symbolic liveness engines. For safety it is `Auto`.
     Live,
     /// One strategy alone, for experiments and tests.
@@ -50,6 +52,8 @@ const SPARE: [Strategy; 6] = [
     Strategy::Simulation,
 ];
 
+const SPARE_SHARE: Share = Share::steady(0.3);
+
 /// With this many latches for each state variable, predicates over words may pay.
 const WORDY: usize = 3;
 /// On a model of so few terms, none of them a product, Z3 answers fast enough to be worth a share.
@@ -63,7 +67,10 @@ type Plan = Vec<(Strategy, Share)>;
 
 impl Engine {
     pub(super) fn is_automatic(self) -> bool {
-        matches!(self, Self::Auto | Self::Live | Self::OnlyLive(_))
+        matches!(
+            self,
+            Self::Auto | Self::OnSolution | Self::Live | Self::OnlyLive(_)
+        )
     }
 
     /// The strategies to run, the most general first.
@@ -85,6 +92,7 @@ impl Engine {
             ],
             (Self::Only(strategy), _) => vec![strategy],
             (Self::OnAbstraction, _) => return ON_ABSTRACTION.into(),
+            (Self::OnSolution, Some(circuit)) => return on_solution(system, circuit, jobs),
             (_, Some(circuit)) => return automatic(system, circuit, jobs),
             (_, None) => return on_words(),
         };
@@ -118,6 +126,23 @@ fn on_words() -> Plan {
     words
         .chain([(Strategy::Abstraction, Share::steady(6.0))])
         .collect()
+}
+
+/// Software has words that are mostly copied and compared, so IC3PA does as well on it as IC3.
+fn on_solution(system: &System, circuit: &Circuit, jobs: usize) -> Plan {
+    let mut plan = automatic(system, circuit, jobs);
+    for (strategy, own) in &mut plan {
+        *own = match *strategy {
+            _ if own.late <= SPARE_SHARE.late && *strategy != Strategy::Predicates => continue,
+            Strategy::HIDDEN_CONSTRAINTS | Strategy::Predicates => Share::steady(6.0),
+            Strategy::IC3VA => Share::steady(1.0),
+            Strategy::IC3 => SPARE_SHARE,
+            Strategy::Induction => share(2.5, 0.5, 0.5),
+            Strategy::Word(_) => share(0.3, 0.8, 0.05),
+            _ => continue,
+        };
+    }
+    plan
 }
 
 /// On two cores, one IC3 has most of a core and the rest take turns on the other. Simulation and
@@ -173,6 +198,6 @@ fn automatic(system: &System, circuit: &Circuit, jobs: usize) -> Plan {
         .into_iter()
         .cycle()
         .take(jobs.saturating_sub(plan.len()));
-    plan.extend(spare.map(|strategy| (strategy, Share::steady(0.3))));
+    plan.extend(spare.map(|strategy| (strategy, SPARE_SHARE)));
     plan
 }

@@ -88,6 +88,7 @@ fn with_every_engine(format: Format, system: impl Fn(u64) -> System) {
         ] {
             println!("seed {seed}, {engine:?}");
             let options = Options {
+                solves_relations: false,
                 engine,
                 simplify,
                 depth: Some(DEPTH),

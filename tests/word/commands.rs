@@ -43,6 +43,28 @@ fn wide_counters_take_a_handful_of_predicates_and_no_bits() {
 }
 
 #[test]
+fn preconditions_prove_a_pipeline_with_no_word_visible() {
+    let result = json(&["pipeline.btor2", "--engine", "ic3pa", "--no-simplify"]);
+    assert_eq!(result["verdict"], "safe");
+    assert_eq!(result["stats"]["visible_variables"], 0, "{result}");
+}
+
+#[test]
+fn a_relation_is_solved_unless_a_certificate_is_wanted() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("proof.smt2");
+    let path = path.to_str().unwrap();
+    assert_eq!(verdicts(&["paths.vmt"]), ["safe", "unsafe"]);
+    let arguments = ["paths.vmt", "--engine", "ic3", "--property", "p0"];
+    assert_eq!(
+        verify(&[&arguments[..], &["--certificate", path]].concat()).0,
+        0
+    );
+    let arguments = ["certify", "paths.vmt", path, "--property", "p0", "--proof"];
+    assert_eq!(verify(&arguments).0, 0);
+}
+
+#[test]
 fn either_refinement_proves_them() {
     for refinement in ["cores", "interpolants"] {
         assert_eq!(

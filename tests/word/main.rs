@@ -7,6 +7,7 @@ mod abstraction;
 mod cases;
 mod commands;
 mod numbers;
+mod relations;
 
 use std::num::NonZeroUsize;
 use std::sync::Mutex;

@@ -40,7 +40,7 @@ impl Substitution {
     }
 
     /// How many terms have been mapped.
-    pub(crate) fn work(&self) -> usize {
+    pub fn work(&self) -> usize {
         self.images.len()
     }
 }
