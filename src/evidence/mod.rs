@@ -1,7 +1,8 @@
 //! Checking what the engines claim against the model as read, and storing it for other tools.
 //!
 //! Invariant: nothing here uses an engine, a simplification pass or our own SAT core. Runs are
-//! replayed by the word-level evaluator, and certificates are re-proved by CaDiCaL.
+//! replayed by the word-level evaluator, and certificates are re-proved by CaDiCaL. The exception is
+//! `relation`, which folds Boolean operators and `ite` by the rewriting rules.
 
 mod abstraction;
 mod certificate;

@@ -36,7 +36,7 @@ pub(super) fn preconditions(
     found.split_off(given)
 }
 
-/// The nodes that `root` is made of, ascending, if there are at most `limit`.
+/// The nodes that `roots` are made of, ascending, if there are at most `limit`.
 pub(super) fn cone_of(
     graph: &Graph,
     roots: impl IntoIterator<Item = usize>,
